@@ -1,0 +1,11 @@
+edgetop_library(agent_parse parse protocol_plan service)
+
+edgetop_library(agent_input input agent_parse ZLIB::ZLIB PkgConfig::zstd)
+
+edgetop_library(agent_keys keys agent_parse PkgConfig::maxminddb)
+
+edgetop_library(agent_count count agent_keys protocol_topn)
+
+edgetop_library(agent_store store agent_count protocol_wire)
+
+edgetop_library(agent_link link protocol_wire service)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "protocol/plan/plan.h"
+
+// Where windows and ranges may begin and end. The agent merges segments only within a cell of this
+// grid and the aggregator snaps ranges to it, so a snapped range never cuts a segment.
+namespace edgetop {
+
+// The finest slice of time: the greatest common divisor of a minute and all slides and lengths.
+Duration pane_length(const Plan& plan);
+
+// Tumbling: the window that holds `time`. Sliding: the last one that ended by then.
+Range window_at(const Plan& plan, const Window& window, Time time);
+
+// For how long time stays cut into panes: the longest sliding window with its lateness, plus
+// `watermark` and five minutes.
+Duration pane_age(const Plan& plan);
+
+// The cell that holds `time` when the clock shows `now`: a pane until pane_age, five minutes for two
+// hours more, then an hour, all aligned in the time zone. The age is that of the larger cell's end,
+// so cells tile time and only ever grow. Tumbling windows may cut a cell further.
+Range cell_at(const Plan& plan, Time time, Time now);
+
+// `range` widened to the edges that the grid will still have two minutes after `now`.
+Range snap(const Plan& plan, Range range, Time now);
+
+}  // namespace edgetop

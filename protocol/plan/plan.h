@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/plan/scope.h"
+#include "protocol/plan/time.h"
+
+namespace edgetop {
+
+// A hash of all that decides a table's counts: its key and `where`, and those of the plan's other
+// rules that reach it. Never 0. The same on every machine and in every release.
+using TableId = std::uint64_t;
+
+// One `where`, or one entry of `exclude`: every named key must match one of its patterns.
+struct Condition {
+  std::string key;
+  std::vector<std::string> patterns;
+};
+using Filter = std::vector<Condition>;
+
+// What is counted for one or more metrics: requests and bytes by domain and key.
+struct Table {
+  TableId id = 0;
+  std::vector<std::string> key;  // its parts: "url", "client_net", "$ssl_protocol"
+  Filter where;
+
+  // Such a key starts with its domain, so user and global boards roll up from the domain boards.
+  bool starts_with_url() const { return key.front() == "url"; }
+};
+
+struct Metric {
+  std::string name;
+  std::size_t table = 0;  // an index into Plan::tables
+  Value value = Value::requests;
+  std::size_t top_n = 100;
+  std::vector<Level> levels;
+};
+
+struct Window {
+  std::string name;
+  Duration length{};
+  std::optional<Duration> slide;  // none for a tumbling window
+  Duration allowed_lateness{};
+};
+
+struct Pin {
+  Level level = Level::global;
+  std::string scope;                 // a glob
+  std::vector<std::string> windows;  // empty for all
+  std::optional<Duration> refresh;
+};
+
+// Who owns which domain. Immutable and cheap to copy.
+class Owners {
+ public:
+  // The user of the most specific name that fits a normalised domain, else kAbsent.
+  std::string_view owner_of(std::string_view domain) const;
+};
+
+// An IANA time zone. Immutable and cheap to copy; UTC by default.
+class TimeZone {
+ public:
+  // The slice of `length`, aligned in this zone, that holds `time`. Slices tile time without gaps.
+  Range slice(Time time, Duration length) const;
+  // The instant at which this zone's clocks showed `wall`, given as if it were UTC.
+  Time from_wall_clock(Time wall) const;
+};
+
+// What is counted, and over which windows. See docs/plan.md.
+struct Plan {
+  double headroom = 2;
+  std::vector<Table> tables;
+  std::vector<Metric> metrics;
+  Owners owners;
+  TimeZone time_zone;
+  Duration watermark{5};
+  Duration refresh{30};
+  std::vector<Window> windows;
+  std::vector<Pin> pinned;
+  bool bytes_with_headers = false;
+  std::vector<Filter> exclude;
+  std::optional<std::string> dedup;  // "$request_id"
+  // How many domains without an owner get stored boards of their own in one window.
+  std::size_t max_unowned_domains = 10'000;
+  // The bytes of follow-up answers that one owner's boards may cost in one window.
+  std::uint64_t budget = std::uint64_t{256} << 20;
+
+  const Metric* find_metric(std::string_view name) const;
+  const Window* find_window(std::string_view name) const;
+  // The entries of a node's first answer: top_n times headroom, rounded up.
+  std::size_t summary_size(const Metric& metric) const;
+};
+
+// Returns the text of a file that a plan names, or throws UsageError.
+using ReadNamedFile = std::function<std::string(const std::string& name)>;
+
+// Throws UsageError naming `file`, the member and the fix. "{}" gives the default plan.
+Plan parse_plan(std::string_view json, const std::string& file = "plan", const ReadNamedFile& read = {});
+Owners parse_owners(std::string_view json, const std::string& file);
+// The whole plan with its owners inline, as parse_plan reads it. Equal plans give equal text.
+std::string to_json_text(const Plan& plan);
+
+}  // namespace edgetop

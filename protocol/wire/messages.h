@@ -1,0 +1,173 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/board/board.h"
+#include "protocol/plan/plan.h"
+
+// The conversation of an agent and an aggregator; docs/formats/wire.md has its bytes. The aggregator
+// asks and the agent answers, in order. Answers are state, not increments, so a repeat is harmless.
+namespace edgetop::wire {
+
+// Rises with each of an agent's commits. Comparable only within one Hello::state_id.
+using Sequence = std::uint64_t;
+// Chosen by the aggregator. It names a snapshot until Close, or the end of the connection.
+using SnapshotId = std::uint64_t;
+
+inline constexpr std::size_t kMaxOpenSnapshots = 32;
+// An agent ends an answer once it holds about this many bytes.
+inline constexpr std::size_t kAnswerBytes = std::size_t{2} << 20;
+
+// From the agent ---------------------------------------------------------------------------------
+
+// The first message.
+struct Hello {
+  std::string node;
+  std::string version;
+  std::string token;
+  std::uint64_t state_id = 0;  // random, made with the state folder
+};
+
+// A tumbling window in which the agent counted or lost lines.
+struct WindowStatus {
+  std::string window;
+  Range range;
+  Sequence sequence = 0;  // of the last commit that changed `lines`
+  Count lines = 0;        // counted within the window's lateness
+  Lost lost;
+
+  bool operator==(const WindowStatus&) const = default;
+};
+
+// Sent after Hello, after each commit and every few seconds. All of it is committed.
+struct Progress {
+  Time watermark;
+  Sequence sequence = 0;
+  std::uint64_t plan_version = 0;
+  LineCounts lines;
+  // Ranges that start earlier are refused.
+  Time kept_from;
+  // The kept windows that this connection has not confirmed by Stored, oldest first. Past 4,096 the
+  // rest waits, and the watermark is held at the start of the first that waits.
+  std::vector<WindowStatus> windows;
+};
+
+struct Opened {
+  SnapshotId snapshot = 0;
+  Sequence sequence = 0;  // of the last commit that changed `lines`
+  Time watermark;
+  Count lines = 0;
+  Lost lost;
+};
+
+// In place of any answer: the range is not kept or cuts a segment, or the snapshot is lost.
+struct Refused {
+  SnapshotId snapshot = 0;
+  std::string reason;
+};
+
+struct DomainTraffic {
+  std::string domain;
+  std::string owner;
+  Count requests = 0;
+  Count bytes = 0;
+  Sequence sequence = 0;  // at least that of the last commit that changed it
+};
+
+// Ordered by domain. A domain that changed hands within the range comes once for each owner.
+struct Domains {
+  SnapshotId snapshot = 0;
+  std::vector<DomainTraffic> domains;
+  // Unowned domains were left out, so `-` and global boards cannot be rolled up from these.
+  bool folded = false;
+};
+
+// One for each BoardQuestion, in order; it may stop short after the first, and so may the last
+// list of values. Ask again for the rest.
+struct Answers {
+  SnapshotId snapshot = 0;
+  std::vector<std::variant<Summary, std::vector<Count>>> answers;
+};
+
+// One list for each scope asked, in order; it may stop short after the first. Minutes without
+// traffic are left out.
+struct Series {
+  SnapshotId snapshot = 0;
+  std::vector<std::vector<Point>> points;
+};
+
+// From the aggregator ----------------------------------------------------------------------------
+
+struct PlanEdition {
+  std::uint64_t version = 0;
+  Time from;         // the event time from which it holds: an edge of its panes and of those before
+  std::string json;  // to_json_text
+
+  bool operator==(const PlanEdition&) const = default;
+};
+
+// The reply to Hello, and again after each change. Oldest first; the first also holds for all
+// earlier time. An agent takes them from its first listed aggregator only.
+struct Plans {
+  std::vector<PlanEdition> editions;
+};
+
+// The last message to an agent that is not let in.
+struct Denied {
+  std::string reason;
+};
+
+// Pins the agent's committed segments of a range. Answered by Opened.
+struct Open {
+  SnapshotId snapshot = 0;
+  Range range;
+  // Lines that arrived once the watermark had reached this are late: a window's end plus its
+  // allowed lateness. The default counts all.
+  Time cutoff = Time::max();
+};
+
+// Answered by Domains: all owned ones, and the unowned with the most requests.
+struct AskDomains {
+  SnapshotId snapshot = 0;
+  std::size_t max_unowned = 0;
+};
+
+struct BoardQuestion {
+  TableId table = 0;
+  Value value = Value::requests;
+  Scope scope;  // any level, for any table
+  std::variant<Stretch, std::vector<std::string>> ask;
+};
+
+// Answered by Answers, quickest when ordered by table and scope. Traffic counted under a plan
+// without the table shows as slack.
+struct AskBoards {
+  SnapshotId snapshot = 0;
+  std::vector<BoardQuestion> questions;
+};
+
+// Answered by Series, by the minute.
+struct AskSeries {
+  SnapshotId snapshot = 0;
+  std::vector<Scope> scopes;
+};
+
+struct Close {
+  SnapshotId snapshot = 0;
+};
+
+// These windows are durable and final as the agent described them. It lets their segments expire
+// once all its aggregators have said so, and lists a window again if it changes.
+struct Stored {
+  std::vector<WindowStatus> windows;
+};
+
+// Sent every few seconds, so that the agent can tell silence from a dead connection.
+struct Ping {};
+
+using FromAgent = std::variant<Hello, Progress, Opened, Refused, Domains, Answers, Series>;
+using FromAggregator = std::variant<Plans, Denied, Open, AskDomains, AskBoards, AskSeries, Close, Stored, Ping>;
+
+}  // namespace edgetop::wire

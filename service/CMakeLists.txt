@@ -1,0 +1,1 @@
+edgetop_library(service . protocol_text spdlog::spdlog)
