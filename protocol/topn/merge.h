@@ -1,6 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <span>
+#include <unordered_map>
 #include <variant>
 
 #include "protocol/topn/entry.h"
@@ -19,6 +21,8 @@ class Merge {
  public:
   // Sources are numbered from 0. One that never gives a summary is not part of the result.
   Merge(std::size_t sources, std::size_t top_n);
+  Merge(Merge&&) = default;  // NOLINT(performance-noexcept-move-constructor): std::deque's may allocate
+  Merge& operator=(Merge&&) = default;
 
   // A source's first summary, or its answer to a Stretch.
   void add(std::size_t source, Summary summary);
@@ -29,6 +33,39 @@ class Merge {
   std::vector<Question> questions() const;
   // The best `rows` keys by lower bound.
   Ranking ranking(std::size_t rows) const;
+
+ private:
+  struct Source {
+    bool reported = false;
+    Entry floor;
+    Count total = 0;
+    Count slack = 0;
+    std::size_t entries = 0;
+  };
+  struct Candidate {
+    std::string_view key;
+    Count value = 0;
+    Count upper = 0;  // without slack, which no question can cure
+    std::size_t index = 0;
+  };
+  class Floors;
+
+  void learn(std::size_t source, std::string&& key, Count value);
+  bool knows(std::size_t index, std::size_t source) const;
+  std::vector<Candidate> candidates(const Floors& floors, std::size_t sorted) const;
+  std::vector<Question> ask_values(std::span<const Candidate> wanted) const;
+  std::vector<Question> ask_above(Count bar) const;
+
+  std::size_t top_n_;
+  std::vector<Source> sources_;
+  std::deque<Entry> seen_;  // with the sum of the values known
+  std::unordered_map<std::string_view, std::size_t> index_;
+  std::size_t words_;
+  std::vector<std::uint64_t> known_;  // for each key seen, a bit for each source whose value is known
+  bool has_values_ = false;
 };
+
+// A stored board as a source, to merge it with those of other times.
+Summary summary_of(const Ranking& ranking);
 
 }  // namespace edgetop

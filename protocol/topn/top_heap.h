@@ -1,0 +1,38 @@
+#pragma once
+
+#include "protocol/topn/entry.h"
+
+namespace edgetop {
+
+// Picks a Stretch from distinct keys offered in any order: a min-heap bounded in entries and bytes.
+class TopHeap {
+ public:
+  // It holds at least one entry, however long.
+  TopHeap(Stretch stretch, std::size_t max_bytes) : stretch_(std::move(stretch)), max_bytes_(max_bytes) {}
+
+  void offer(std::string_view key, Count value) {
+    if (value > 0 && value >= floor_.value) consider(key, value);
+  }
+  // Keys that are not offered rank at or after `floor`.
+  void leave_out(const Entry& floor);
+  // Keys of a lower value than this no longer change the result.
+  Count bar() const { return floor_.value; }
+
+  // Entries and floor; total and slack are the caller's to fill in.
+  Summary take() &&;
+
+ private:
+  void consider(std::string_view key, Count value);
+  void evict();
+
+  Stretch stretch_;
+  std::size_t max_bytes_;
+  std::size_t bytes_ = 0;
+  std::vector<Entry> heap_;
+  Entry floor_;
+};
+
+// About the memory, and at least the wire bytes, that an entry takes.
+constexpr std::size_t entry_bytes(std::string_view key) { return key.size() + sizeof(Entry); }
+
+}  // namespace edgetop

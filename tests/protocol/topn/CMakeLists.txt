@@ -1,0 +1,1 @@
+edgetop_tests(topn_tests protocol_topn)
