@@ -9,3 +9,5 @@ edgetop_library(agent_count count agent_keys protocol_topn)
 edgetop_library(agent_store store agent_count protocol_wire)
 
 edgetop_library(agent_link link protocol_wire service)
+
+edgetop_library(agent_node node agent_store service)

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "agent/counters.h"
 #include "agent/parse/record.h"
 
 namespace edgetop::agent {
@@ -61,7 +62,8 @@ struct RingInputConfig {
 // One Input for all files, so that a file with two names is read once. `position` is none for an
 // agent without saved state. Both throw UsageError for a bad config.
 std::unique_ptr<Input> open_files(const std::vector<FileInputConfig>& files,
-                                  const std::optional<std::string>& position);
-std::unique_ptr<Input> open_ring(const RingInputConfig& ring, const std::optional<std::string>& position);
+                                  const std::optional<std::string>& position, Counters& counters);
+std::unique_ptr<Input> open_ring(const RingInputConfig& ring, const std::optional<std::string>& position,
+                                 Counters& counters);
 
 }  // namespace edgetop::agent

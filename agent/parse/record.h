@@ -11,7 +11,6 @@
 namespace edgetop::agent {
 
 inline constexpr std::size_t kMaxLineBytes = std::size_t{64} << 10;
-inline constexpr std::size_t kMaxVariables = 8;
 // Records travel in batches of at most this many, so that they stay in the processor's cache.
 inline constexpr std::size_t kBatchRecords = 128;
 inline constexpr Time kNoTime = Time::min();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -7,10 +8,18 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/plan/domain_map.h"
 #include "protocol/plan/scope.h"
-#include "protocol/plan/time.h"
+#include "protocol/plan/time_zone.h"
 
 namespace edgetop {
+
+// The keys that have a name. Any other is a `$variable` of the log.
+inline constexpr std::array<std::string_view, 13> kNamedKeys{
+    "url",        "referer", "referer_host", "user_agent", "status",       "domain",   "client_ip",
+    "client_net", "country", "asn",          "method",     "cache_status", "extension"};
+// How many different `$variables` one plan may use.
+inline constexpr std::size_t kMaxVariables = 8;
 
 // A hash of all that decides a table's counts: its key and `where`, and those of the plan's other
 // rules that reach it. Never 0. The same on every machine and in every release.
@@ -55,20 +64,23 @@ struct Pin {
   std::optional<Duration> refresh;
 };
 
-// Who owns which domain. Immutable and cheap to copy.
-class Owners {
- public:
-  // The user of the most specific name that fits a normalised domain, else kAbsent.
-  std::string_view owner_of(std::string_view domain) const;
+// What becomes of a URL's query. Those that stay are sorted by name.
+struct QueryRule {
+  // Whether `names` stay, or all but them. The default drops all.
+  bool keep_listed = true;
+  std::vector<std::string> names;  // sorted
+
+  bool drops_all() const { return keep_listed && names.empty(); }
 };
 
-// An IANA time zone. Immutable and cheap to copy; UTC by default.
-class TimeZone {
- public:
-  // The slice of `length`, aligned in this zone, that holds `time`. Slices tile time without gaps.
-  Range slice(Time time, Duration length) const;
-  // The instant at which this zone's clocks showed `wall`, given as if it were UTC.
-  Time from_wall_clock(Time wall) const;
+// Who owns which domain.
+struct Owners {
+  DomainMap<std::string> users;
+
+  std::string_view owner_of(std::string_view domain) const {
+    const std::string* user = users.find(domain);
+    return user != nullptr ? std::string_view(*user) : kAbsent;
+  }
 };
 
 // What is counted, and over which windows. See docs/plan.md.
@@ -83,8 +95,11 @@ struct Plan {
   std::vector<Window> windows;
   std::vector<Pin> pinned;
   bool bytes_with_headers = false;
+  QueryRule query;
+  DomainMap<QueryRule> query_by_domain;
   std::vector<Filter> exclude;
-  std::optional<std::string> dedup;  // "$request_id"
+  std::vector<std::string> trusted_proxies;  // each as Network::parse reads it
+  std::optional<std::string> dedup;          // "$request_id"
   // How many domains without an owner get stored boards of their own in one window.
   std::size_t max_unowned_domains = 10'000;
   // The bytes of follow-up answers that one owner's boards may cost in one window.
@@ -94,6 +109,8 @@ struct Plan {
   const Window* find_window(std::string_view name) const;
   // The entries of a node's first answer: top_n times headroom, rounded up.
   std::size_t summary_size(const Metric& metric) const;
+  // Those of its keys, filters and `dedup`, each once: "$request_id".
+  std::vector<std::string> variables() const;
 };
 
 // Returns the text of a file that a plan names, or throws UsageError.

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "agent/count/counts.h"
+#include "agent/count/zeroed_array.h"
+
+namespace edgetop::agent {
+
+// A key's bytes follow it in memory.
+struct Key {
+  Counts counts;
+  union {
+    std::uint32_t domain;  // of a URL, and part of its identity
+    std::uint32_t number;  // of any other key: a note for whoever orders or numbers the keys
+  };
+  std::uint32_t size = 0;
+
+  std::string_view text() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+};
+
+// Distinct keys with their counts: open addressing over an arena, so a key's bytes are copied once
+// and never move. Keys are equal only if their bytes are.
+class KeySet {
+ public:
+  // Names a key: its block in the arena, and its place there.
+  using Ref = std::uint32_t;
+
+  // Must precede any `more` calls of the three below.
+  void reserve(std::size_t more) {
+    if (4 * (size_ + more) > 3 * slots_.size()) grow(size_ + more);
+  }
+
+  // Running these two over a batch first lets its cache misses overlap.
+  void prefetch_slot(std::uint64_t hash) const { __builtin_prefetch(&slots_[tag_of(hash) >> shift_]); }
+  void prefetch_key(std::uint64_t hash) const {
+    const std::uint32_t tag = tag_of(hash);
+    std::size_t at = tag >> shift_;
+    while (slots_[at].tag != tag) {
+      if (slots_[at].tag == 0) return;
+      at = (at + 1) & (slots_.size() - 1);
+    }
+    const char* key = reinterpret_cast<const char*>(&(*this)[slots_[at].ref]);
+    __builtin_prefetch(key);
+    __builtin_prefetch(key + 64);
+  }
+
+  // `domain` is for URLs.
+  Ref find_or_add(std::uint64_t hash, std::string_view text, std::optional<std::uint32_t> domain = {}) {
+    const std::uint32_t tag = tag_of(hash);
+    for (std::size_t at = tag >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
+      Slot& slot = slots_[at];
+      if (slot.tag == 0) {
+        slot = {tag, add(domain.value_or(0), text)};
+        return slot.ref;
+      }
+      if (slot.tag != tag) continue;
+      const Key& key = (*this)[slot.ref];
+      if ((!domain || key.domain == *domain) && key.text() == text) return slot.ref;
+    }
+  }
+
+  Key& operator[](Ref ref) const {
+    return *reinterpret_cast<Key*>(&blocks_[ref >> kPlaceBits].words[ref & (kMaxBlockWords - 1)]);
+  }
+
+  // Calls visit(Ref, const Key&) in the order of first sight.
+  template <typename Visit>
+  void for_each(Visit&& visit) const {
+    for (std::size_t block = 0; block < blocks_.size(); ++block) {
+      for (std::size_t place = 0; place < blocks_[block].used;) {
+        const auto ref = static_cast<Ref>(block << kPlaceBits | place);
+        const Key& key = (*this)[ref];
+        place += words_of(key.size);
+        visit(ref, key);
+      }
+    }
+  }
+
+  std::size_t size() const { return size_; }
+  std::size_t memory() const { return slots_.bytes() + arena_words_ * sizeof(std::uint64_t); }
+  // What growing its slots would take on top of that.
+  std::size_t growth() const { return 2 * slots_.bytes(); }
+
+ private:
+  struct Slot {
+    std::uint32_t tag;  // the hash's upper half, whose first bits are the slot's home; 0 if free
+    Ref ref;
+  };
+  struct Block {
+    ZeroedArray<std::uint64_t> words;
+    std::size_t used = 0;
+  };
+  static constexpr unsigned kPlaceBits = 20;
+  static constexpr std::size_t kMaxBlockWords = std::size_t{1} << kPlaceBits;
+
+  static std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash >> 32) | 1; }
+  static std::size_t words_of(std::size_t text) { return (sizeof(Key) + text + 7) / 8; }
+
+  Ref add(std::uint32_t domain, std::string_view text) {
+    const std::size_t words = words_of(text.size());
+    if (blocks_.empty() || blocks_.back().used + words > blocks_.back().words.size()) add_block(words);
+    Block& block = blocks_.back();
+    const auto ref = static_cast<Ref>((blocks_.size() - 1) << kPlaceBits | block.used);
+    Key* key = new (&block.words[block.used]) Key{{}, {domain}, static_cast<std::uint32_t>(text.size())};
+    std::memcpy(reinterpret_cast<char*>(key + 1), text.data(), text.size());
+    block.used += words;
+    ++size_;
+    return ref;
+  }
+  void add_block(std::size_t words);
+  void grow(std::size_t keys);
+
+  ZeroedArray<Slot> slots_;
+  unsigned shift_ = 0;
+  std::size_t size_ = 0;
+  std::vector<Block> blocks_;
+  std::size_t arena_words_ = 0;
+};
+
+}  // namespace edgetop::agent

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "agent/count/key_set.h"
+
+namespace edgetop::agent {
+
+struct SortedKey {
+  std::uint64_t digits;  // the sort's own
+  KeySet::Ref ref;
+};
+
+// Sorts by the keys' bytes, eight at a time, so that most comparisons are of numbers at hand.
+void sort_keys(std::span<SortedKey> items, const KeySet& keys);
+
+}  // namespace edgetop::agent

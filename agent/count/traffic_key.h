@@ -1,0 +1,20 @@
+#pragma once
+
+#include "agent/count/counts.h"
+#include "agent/parse/record.h"
+#include "agent/parse/scratch.h"
+#include "protocol/board/board.h"
+
+// Beside the plan's tables an agent counts one more, whose key is a line's minute, status class and
+// whether it was a cache hit. It gives the series, and each scope's traffic whatever the plan.
+namespace edgetop::agent {
+
+inline constexpr TableId kTrafficTable = 0;
+
+// Keys sort by time.
+std::string_view traffic_key(const Record& record, Scratch& scratch);
+
+// Adds one such key to points that end with its minute or before.
+void add_to_series(std::vector<Point>& points, std::string_view key, const Counts& counts);
+
+}  // namespace edgetop::agent

@@ -1,0 +1,81 @@
+#include "agent/store/blocks.h"
+
+#include <endian.h>
+
+#include <cstring>
+
+#include "protocol/wire/compress.h"
+
+namespace edgetop::agent {
+namespace {
+
+constexpr unsigned kCompressed = 0x80;
+constexpr std::size_t kWorthCompressing = 512;
+constexpr std::size_t kWriteBytes = std::size_t{256} << 10;
+constexpr std::size_t kMaxBlockBytes = std::size_t{8} << 20;
+
+}  // namespace
+
+BlockWriter::BlockWriter(std::unique_ptr<FileWriter> file, std::string header, bool compress,
+                         std::function<void(std::size_t)> before_write)
+    : file_(std::move(file)),
+      compress_(compress),
+      before_write_(std::move(before_write)),
+      pending_(std::move(header)) {}
+
+BlockRef BlockWriter::put(std::string_view payload, unsigned height) {
+  if (pending_.size() >= kWriteBytes) flush();
+  const std::size_t start = pending_.size();
+  if (compress_ && payload.size() >= kWorthCompressing) {
+    pending_ += static_cast<char>(height | kCompressed);
+    pending_ += wire::compress(payload, 1);
+  } else {
+    pending_ += static_cast<char>(height);
+    pending_ += payload;
+  }
+  append_checksum(pending_, start);
+  return {flushed_ + start, pending_.size() - start};
+}
+
+void BlockWriter::finish(std::string_view payload, bool durable) {
+  const std::uint32_t size = htole32(static_cast<std::uint32_t>(put(payload, 0).size));
+  pending_.append(reinterpret_cast<const char*>(&size), sizeof size);
+  flush();
+  if (durable) file_->sync();
+}
+
+void BlockWriter::flush() {
+  if (before_write_) before_write_(pending_.size());
+  file_->append(pending_);
+  flushed_ += pending_.size();
+  pending_.clear();
+}
+
+void read_block(const FileReader& file, BlockRef ref, Block& into) {
+  if (ref.size > kMaxBlockBytes || ref.offset > file.size() || ref.size > file.size() - ref.offset) {
+    throw Damage("a block lies outside the file");
+  }
+  if (into.buffer.size() < ref.size) into.buffer.resize(ref.size);
+  file.read(ref.offset, {into.buffer.data(), ref.size});
+  const std::string_view body = checked({into.buffer.data(), ref.size});
+  const unsigned kind = static_cast<unsigned char>(body.front());
+  into.height = kind & ~kCompressed;
+  into.payload = body.substr(1);
+  if ((kind & kCompressed) == 0) return;
+  try {
+    into.buffer = wire::decompress(into.payload, kMaxBlockBytes);
+  } catch (const Error& error) {
+    throw Damage(error.what());
+  }
+  into.payload = into.buffer;
+}
+
+void read_last_block(const FileReader& file, Block& into) {
+  std::uint32_t size = 0;
+  if (file.size() < sizeof size) throw Damage("it is cut off");
+  const std::uint64_t end = file.size() - sizeof size;
+  file.read(end, {reinterpret_cast<char*>(&size), sizeof size});
+  read_block(file, {end - le32toh(size), le32toh(size)}, into);
+}
+
+}  // namespace edgetop::agent

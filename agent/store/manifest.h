@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "agent/store/encoding.h"
+#include "protocol/wire/messages.h"
+
+// All that an agent has committed: docs/formats/manifest.md.
+namespace edgetop::agent {
+
+struct SegmentInfo {
+  std::uint64_t file = 0;  // 0 for a segment with nothing but lines that were not counted
+  Range range;
+  // The watermarks at which its first and last lines arrived.
+  Time first_arrival;
+  Time last_arrival;
+  Time written;
+  std::uint64_t plan_version = 0;
+  wire::Sequence sequence = 0;
+  Count lines = 0;
+  Lost lost;
+
+  bool operator==(const SegmentInfo&) const = default;
+};
+
+// By name, what each input and the duplicate filter need to resume.
+using Positions = std::map<std::string, std::string>;
+
+struct Manifest {
+  std::uint64_t generation = 0;
+  std::uint64_t state_id = 0;
+  wire::Sequence sequence = 0;
+  Time watermark = Time::min();
+  Time kept_from = Time::min();
+  LineCounts lines;
+  // Those in force, oldest first, and those that are no longer but that segments were counted under.
+  std::vector<wire::PlanEdition> plans;
+  std::vector<wire::PlanEdition> former_plans;
+  std::vector<SegmentInfo> segments;
+  Positions positions;
+
+  bool operator==(const Manifest&) const = default;
+};
+
+std::string encode(const Manifest& manifest);
+// Throws Damage, or an Error that names `path` and an unknown version.
+Manifest decode_manifest(std::string_view bytes, const std::string& path);
+
+}  // namespace edgetop::agent

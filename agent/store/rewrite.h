@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+
+#include "agent/store/segment_set.h"
+#include "agent/store/segment_writer.h"
+
+namespace edgetop::agent {
+
+// Writes the sum of segments that have the same tables and owners.
+void merge_segments(const SegmentSet& segments, SegmentWriter& writer);
+
+// The bytes that pruning could free, by owner. The global scope's own keys are under the empty name.
+std::map<std::string, std::uint64_t> prunable_bytes(const SegmentFile& segment);
+
+// Writes a segment with only the heaviest of one such owner's keys, and with the slack that this
+// causes. Of unowned domains, only the busiest stay.
+void prune_segment(const Source& source, const std::string& owner, SegmentWriter& writer);
+
+}  // namespace edgetop::agent

@@ -1,0 +1,116 @@
+#include "agent/store/seal.h"
+
+#include "agent/count/grouping.h"
+#include "agent/count/sort_keys.h"
+
+namespace edgetop::agent {
+namespace {
+
+struct Sealing {
+  const Pane& pane;
+  const PaneScopes scopes;
+  SegmentWriter& writer;
+
+  void end_domain(std::uint32_t domain, const Counts& total) const {
+    writer.end_scope(Level::domain, pane.domains()[domain], scopes.users[scopes.user_of[domain]], total);
+  }
+};
+
+void seal_urls(const KeySet& keys, const Sealing& to) {
+  const Groups<SortedKey> by_domain(to.pane.domains().size(), [&](auto put) {
+    keys.for_each([&](KeySet::Ref ref, const Key& key) { put(key.domain, SortedKey{0, ref}); });
+  });
+  std::vector<Counts> user_totals(to.scopes.users.size());
+  Counts grand_total;
+  std::string url;
+  for (const std::uint32_t domain : to.scopes.domains) {
+    if (by_domain[domain].empty()) continue;
+    sort_keys(by_domain[domain], keys);
+    url = url_prefix(to.pane.domains()[domain]);
+    const std::size_t prefix = url.size();
+    Counts total;
+    for (const SortedKey& item : by_domain[domain]) {
+      const Key& key = keys[item.ref];
+      url.erase(prefix) += key.text();
+      to.writer.add(url, key.counts);
+      total += key.counts;
+    }
+    to.end_domain(domain, total);
+    user_totals[to.scopes.user_of[domain]] += total;
+    grand_total += total;
+  }
+  for (std::size_t user = 0; user < user_totals.size(); ++user) {
+    if (user_totals[user].requests > 0)
+      to.writer.end_scope(Level::user, to.scopes.users[user], {}, user_totals[user]);
+  }
+  to.writer.end_scope(Level::global, {}, {}, grand_total);
+}
+
+// Pairs in the order of their keys; those of one key are summed. Returns the total.
+Counts write_pairs(std::span<const Pair* const> pairs, const KeySet& keys, SegmentWriter& writer) {
+  constexpr std::size_t kAhead = 8;
+  Counts total;
+  Counts sum;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    if (i + 2 * kAhead < pairs.size()) __builtin_prefetch(pairs[i + 2 * kAhead]);
+    if (i + kAhead < pairs.size()) __builtin_prefetch(&keys[pairs[i + kAhead]->key]);
+    sum += pairs[i]->counts;
+    if (i + 1 < pairs.size() && pairs[i + 1]->key == pairs[i]->key) continue;
+    writer.add(keys[pairs[i]->key].text(), sum);
+    total += std::exchange(sum, {});
+  }
+  return total;
+}
+
+// The text of each key is sorted once. Its pairs then only need to be dealt out, in that order.
+void seal_shared(const KeySet& keys, const PairSet& pairs, const Sealing& to) {
+  ZeroedArray<SortedKey> sorted(keys.size());
+  std::size_t count = 0;
+  keys.for_each([&](KeySet::Ref ref, const Key&) { sorted[count++].ref = ref; });
+  sort_keys(sorted, keys);
+  for (std::uint32_t rank = 0; rank < sorted.size(); ++rank) keys[sorted[rank].ref].number = rank;
+
+  const Groups<const Pair*> by_key(keys.size(), [&](auto put) {
+    pairs.for_each([&](const Pair& pair) { put(keys[pair.key].number, &pair); });
+  });
+  const auto deal = [&](std::size_t groups, auto group_of) {
+    return Groups<const Pair*>(groups, [&](auto put) {
+      for (const Pair* pair : by_key.all()) put(group_of(pair->domain), pair);
+    });
+  };
+  {
+    const auto by_domain = deal(to.pane.domains().size(), [](std::uint32_t domain) { return domain; });
+    for (const std::uint32_t domain : to.scopes.domains) {
+      if (!by_domain[domain].empty()) to.end_domain(domain, write_pairs(by_domain[domain], keys, to.writer));
+    }
+  }
+  const auto by_user =
+      deal(to.scopes.users.size(), [&](std::uint32_t domain) { return to.scopes.user_of[domain]; });
+  for (std::size_t user = 0; user < to.scopes.users.size(); ++user) {
+    if (by_user[user].empty()) continue;
+    to.writer.end_scope(Level::user, to.scopes.users[user], {}, write_pairs(by_user[user], keys, to.writer));
+  }
+  Counts total;
+  for (const SortedKey& item : sorted) {
+    to.writer.add(keys[item.ref].text(), keys[item.ref].counts);
+    total += keys[item.ref].counts;
+  }
+  to.writer.end_scope(Level::global, {}, {}, total);
+}
+
+}  // namespace
+
+void seal(const Pane& pane, const Owners& owners, SegmentWriter& writer) {
+  const Sealing to{pane, PaneScopes(pane, owners), writer};
+  for (const Pane::Tally& tally : pane.tallies()) {
+    writer.begin_table(tally.shape);
+    if (tally.shape.starts_with_url) {
+      seal_urls(tally.keys, to);
+    } else {
+      seal_shared(tally.keys, tally.pairs, to);
+    }
+    writer.end_table();
+  }
+}
+
+}  // namespace edgetop::agent

@@ -1,0 +1,78 @@
+#include "agent/store/segment_set.h"
+
+#include <algorithm>
+
+namespace edgetop::agent {
+
+bool SegmentSet::starts_with_url(TableId table) const {
+  return std::any_of(sources_.begin(), sources_.end(), [&](const Source& source) {
+    const SegmentTable* found = source.segment->find(table);
+    return found != nullptr && found->shape.starts_with_url;
+  });
+}
+
+Counts SegmentSet::dropped(TableId table) const {
+  Counts sum;
+  for (const Source& source : sources_) {
+    if (const SegmentTable* found = source.segment->find(table)) sum += found->dropped;
+  }
+  return sum;
+}
+
+std::vector<TreeCursor> SegmentSet::open_directories(TableId table) const {
+  std::vector<TreeCursor> directories(sources_.size());
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const SegmentFile& segment = *sources_[i].segment;
+    if (const SegmentTable* found = segment.find(table))
+      directories[i].open(segment.file(), found->directory);
+  }
+  return directories;
+}
+
+ScopeParts SegmentSet::gather(TableId table, std::string_view key,
+                              std::span<const TreeCursor> directories) const {
+  ScopeParts scope;
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const Source& source = sources_[i];
+    if (directories[i].valid() && directories[i].key() == key) {
+      scope.parts.push_back({&source.segment->file(), ScopeEntry::at(directories[i])});
+      scope.total += scope.parts.back().entry.total;
+      scope.slack += scope.parts.back().entry.slack;
+    } else if (const SegmentTable* found = source.segment->find(table);
+               found != nullptr && found->dropped.requests > 0 && level_in(key) == Level::domain &&
+               source.owners->owner_of(name_in(key)) == kAbsent) {
+      scope.slack += found->dropped;
+    }
+  }
+  return scope;
+}
+
+ScopeParts SegmentSet::find(TableId table, Level level, std::string_view name) {
+  std::string key = directory_key(level, name);
+  if (directories_.empty() || table != table_ || key < key_) directories_ = open_directories(table);
+  table_ = table;
+  key_ = std::move(key);
+  for (TreeCursor& directory : directories_) directory.seek(key_);
+  return gather(table, key_, directories_);
+}
+
+void SegmentSet::for_each(TableId table, Level level,
+                          const std::function<void(std::string_view, ScopeParts&)>& visit) const {
+  std::vector<TreeCursor> directories = open_directories(table);
+  const std::string first = directory_key(level, {});
+  for (TreeCursor& directory : directories) directory.seek(first);
+  for (TreeUnion scopes(directories); scopes.next() && scopes.key().starts_with(first);) {
+    ScopeParts scope = gather(table, scopes.key(), directories);
+    visit(name_in(scopes.key()), scope);
+  }
+}
+
+std::span<TreeCursor> open_parts(const ScopeParts& scope, BlockRef ScopeEntry::*tree,
+                                 std::vector<TreeCursor>& pool) {
+  if (pool.size() < scope.parts.size()) pool.resize(scope.parts.size());
+  for (std::size_t i = 0; i < scope.parts.size(); ++i)
+    pool[i].open(*scope.parts[i].file, scope.parts[i].entry.*tree);
+  return {pool.data(), scope.parts.size()};
+}
+
+}  // namespace edgetop::agent

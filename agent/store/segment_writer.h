@@ -1,0 +1,46 @@
+#pragma once
+
+#include "agent/store/head_picker.h"
+#include "agent/store/segment_file.h"
+
+namespace edgetop::agent {
+
+struct SegmentOptions {
+  bool compress = false;
+  bool durable = true;
+  // Several times a summary, so that the heads of many segments together settle one.
+  std::size_t head_size = 1024;
+  // Told the size of each write beforehand; may throw to stop the writing.
+  std::function<void(std::size_t)> before_write;
+};
+
+// Writes a segment front to back in bounded memory: for each table its scopes in directory order,
+// and for each scope its keys in order.
+class SegmentWriter {
+ public:
+  SegmentWriter(Disk& disk, const std::string& name, const SegmentOptions& options);
+
+  void begin_table(TableShape shape);
+  void add(std::string_view key, const Counts& counts);
+  // Ends the scope of the keys added since the last. A URL table's users and global scope have none.
+  void end_scope(Level level, std::string_view name, std::string_view owner, const Counts& total,
+                 const Counts& slack = {});
+  void end_table(const Counts& dropped = {});
+  void finish();
+
+ private:
+  void write_head(HeadPicker& picker);
+
+  SegmentOptions options_;
+  BlockWriter blocks_;
+  TreeWriter directory_{blocks_};
+  TreeWriter run_{blocks_};
+  HeadPicker head_;
+  HeadPicker all_urls_;
+  TableShape shape_;
+  ScopeEntry scope_;
+  std::uint64_t scope_start_ = 0;
+  Encoder tables_;
+};
+
+}  // namespace edgetop::agent

@@ -1,0 +1,42 @@
+#include "protocol/wire/compress.h"
+
+#include <fmt/core.h>
+#include <zstd.h>
+
+#include <memory>
+
+#include "protocol/text/error.h"
+
+namespace edgetop::wire {
+namespace {
+
+std::size_t zstd_result(std::size_t code) {
+  if (ZSTD_isError(code) != 0) throw Error(fmt::format("zstd: {}", ZSTD_getErrorName(code)));
+  return code;
+}
+
+}  // namespace
+
+std::string compress(std::string_view bytes, int level) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                                  ZSTD_freeCCtx);
+  std::string frame(ZSTD_compressBound(bytes.size()), '\0');
+  frame.resize(zstd_result(
+      ZSTD_compressCCtx(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size(), level)));
+  return frame;
+}
+
+std::string decompress(std::string_view frame, std::size_t limit) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN)
+    throw Error("not a zstd frame of a stated size");
+  if (size > limit) throw Error(fmt::format("it would unpack to {} bytes, and the limit is {}", size, limit));
+  std::string bytes(size, '\0');
+  bytes.resize(zstd_result(
+      ZSTD_decompressDCtx(context.get(), bytes.data(), bytes.size(), frame.data(), frame.size())));
+  return bytes;
+}
+
+}  // namespace edgetop::wire

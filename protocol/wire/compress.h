@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// One zstd frame. Any thread may call.
+namespace edgetop::wire {
+
+std::string compress(std::string_view bytes, int level);
+// Throws Error if it is damaged, or would be larger than `limit`.
+std::string decompress(std::string_view frame, std::size_t limit);
+
+}  // namespace edgetop::wire

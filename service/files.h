@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "protocol/plan/plan.h"
+
+// The small files that users write. Both throw UsageError naming the file and the cause.
+namespace edgetop {
+
+std::string read_file(const std::filesystem::path& path);
+// With the owners file that it names, relative to its own folder. An empty path gives the default plan.
+Plan load_plan(const std::filesystem::path& path);
+
+}  // namespace edgetop
