@@ -1,3 +1,5 @@
+edgetop_library(aggregator_access access service OpenSSL::Crypto)
+
 edgetop_library(aggregator_store store protocol_plan protocol_wire SQLite::SQLite3)
 
 edgetop_library(aggregator_fleet fleet aggregator_store service)
