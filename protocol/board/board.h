@@ -12,6 +12,10 @@ namespace edgetop {
 
 enum class State : std::uint8_t { open, closed, final };
 
+constexpr std::string_view name_of(State state) {
+  return state == State::open ? "open" : state == State::closed ? "closed" : "final";
+}
+
 // Lines of some time that no board could count.
 struct Lost {
   Count rejected = 0;
@@ -51,6 +55,8 @@ struct Edition {
   std::size_t nodes_reported = 0;
   std::vector<std::string> nodes_missing;
   Lost lost;
+  // Some of its time was not counted for this metric, as after a change of plan.
+  bool partial = false;
 
   bool operator==(const Edition&) const = default;
 };
@@ -63,8 +69,12 @@ struct Board {
   Ranking ranking;
   // None in a report on files.
   std::optional<Edition> edition;
+  // What the rows count.
+  Value value = Value::requests;
 
-  bool exact() const { return ranking.exact(top_n) && (!edition || edition->nodes_missing.empty()); }
+  bool exact() const {
+    return ranking.exact(top_n) && (!edition || (edition->nodes_missing.empty() && !edition->partial));
+  }
   bool operator==(const Board&) const = default;
 };
 

@@ -1,0 +1,10 @@
+#include "cli/commands/commands.h"
+
+int main(int argc, char** argv) {
+  using namespace edgetop::cli;
+  // In the order of --help.
+  return run_command_line(argc, argv,
+                          {
+                              // add_NAME,
+                          });
+}

@@ -1,0 +1,87 @@
+#include "protocol/board/json_text.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <iterator>
+
+#include "protocol/board/plain_text.h"
+#include "protocol/board/view.h"
+#include "protocol/text/escape.h"
+#include "protocol/text/units.h"
+
+namespace edgetop {
+
+void append_number(std::string& out, Count number) {
+  char digits[20];
+  const char* end = std::to_chars(std::begin(digits), std::end(digits), number).ptr;
+  out.append(digits, static_cast<std::size_t>(end - digits));
+}
+
+void append_json_text(std::string& out, std::string_view bytes) {
+  out += '"';
+  if (is_plain_text<'"'>(bytes)) {
+    out += bytes;
+  } else {
+    for (const char c : printable(bytes)) {
+      if (c == '"' || c == '\\') out += '\\';
+      out += c;
+    }
+  }
+  out += '"';
+}
+
+std::string json_text(std::string_view bytes) {
+  std::string out;
+  append_json_text(out, bytes);
+  return out;
+}
+
+std::string json_list(const std::vector<std::string>& texts) {
+  std::string out = "[";
+  for (const std::string& text : texts) {
+    if (out.size() > 1) out += ',';
+    append_json_text(out, text);
+  }
+  return out += ']';
+}
+
+std::string to_json(const Lost& lost) {
+  return fmt::format(R"({{"rejected":{},"late":{},"dropped":{}}})", lost.rejected, lost.late, lost.dropped);
+}
+
+std::string nodes_json(const Edition& edition) {
+  return fmt::format(R"({{"expected":{},"reported":{},"missing":{}}})", edition.nodes_expected,
+                     edition.nodes_reported, json_list(edition.nodes_missing));
+}
+
+void append_json(std::string& out, const Board& board) {
+  const auto to = std::back_inserter(out);
+  fmt::format_to(to, R"({{"metric":{},"value":"{}","level":"{}","scope":{},)", json_text(board.metric),
+                 board.value == Value::bytes ? "bytes" : "requests", name_of(board.scope.level),
+                 json_text(board.scope.name));
+  if (const auto& edition = board.edition) {
+    fmt::format_to(
+        to, R"("window":{},"start":"{}","end":"{}","state":"{}","version":{},"nodes":{},"lost":{},)",
+        json_text(edition->window), format_time(edition->range.start), format_time(edition->range.end),
+        name_of(edition->state), edition->version, nodes_json(*edition), to_json(edition->lost));
+    if (edition->partial) out += R"("partial":true,)";
+  }
+  fmt::format_to(to, R"("exact":{},"total":{},"unlisted_upper":{},"rows":[)", board.exact(),
+                 board.ranking.total, shown_unlisted_upper(board));
+  Count rank = 0;
+  for (const Row& row : shown_rows(board)) {
+    out += std::string_view(R"(,{"rank":)").substr(rank == 0 ? 1 : 0);
+    append_number(out, ++rank);
+    out += R"(,"key":)";
+    append_json_text(out, row.key);
+    out += R"(,"value":)";
+    append_number(out, row.value);
+    out += R"(,"upper":)";
+    append_number(out, row.upper);
+    out += '}';
+  }
+  out += "]}";
+}
+
+}  // namespace edgetop

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/board/board.h"
+
+// JSON, appended by hand: a report holds a million rows, and a tree of them would cost more than
+// counting the log did.
+namespace edgetop {
+
+void append_number(std::string& out, Count number);
+// Any bytes as a JSON string of their printable form, with its quotes.
+void append_json_text(std::string& out, std::string_view bytes);
+std::string json_text(std::string_view bytes);
+std::string json_list(const std::vector<std::string>& texts);
+
+std::string to_json(const Lost& lost);
+// The `nodes` member of a board.
+std::string nodes_json(const Edition& edition);
+// One object on one line, without the line's end.
+void append_json(std::string& out, const Board& board);
+
+}  // namespace edgetop

@@ -1,0 +1,59 @@
+#include "protocol/board/read_board.h"
+
+#include <algorithm>
+
+#include "protocol/text/escape.h"
+#include "protocol/text/units.h"
+
+namespace edgetop {
+namespace {
+
+Count count_in(const Member& json, const std::string& name) {
+  return json.require(name).whole_number(0, ~Count{0});
+}
+
+std::string bytes_in(const Member& json, const std::string& name) {
+  return from_printable(json.require(name).text());
+}
+
+Edition read_edition(const Member& json) {
+  const Member nodes = json.require("nodes");
+  const Member lost = json.require("lost");
+  Edition edition{
+      .window = bytes_in(json, "window"),
+      .range = {parse_time(json.require("start").text(), {}), parse_time(json.require("end").text(), {})},
+      .state = static_cast<State>(json.require("state").choice({"open", "closed", "final"})),
+      .version = count_in(json, "version"),
+      .nodes_expected = count_in(nodes, "expected"),
+      .nodes_reported = count_in(nodes, "reported"),
+      .lost = {count_in(lost, "rejected"), count_in(lost, "late"), count_in(lost, "dropped")}};
+  for (const Member& name : nodes.require("missing").items()) {
+    edition.nodes_missing.push_back(from_printable(name.text()));
+  }
+  if (const auto partial = json.find("partial")) edition.partial = partial->flag();
+  return edition;
+}
+
+}  // namespace
+
+Board read_board(const Member& json) {
+  Board board{.metric = bytes_in(json, "metric"),
+              .scope = {static_cast<Level>(json.require("level").choice({"domain", "user", "global"})),
+                        bytes_in(json, "scope")}};
+  if (const auto value = json.find("value")) {
+    board.value = static_cast<Value>(value->choice({"requests", "bytes"}));
+  }
+  if (json.find("window")) board.edition = read_edition(json);
+  Ranking& ranking = board.ranking;
+  ranking.total = count_in(json, "total");
+  ranking.unlisted_upper = count_in(json, "unlisted_upper");
+  for (const Member& row : json.require("rows").items()) {
+    ranking.rows.push_back({bytes_in(row, "key"), count_in(row, "value"), count_in(row, "upper")});
+  }
+  const bool exact = json.require("exact").flag();
+  ranking.proved = exact ? ranking.rows.size() : 0;
+  board.top_n = exact ? ranking.rows.size() : std::max<std::size_t>(ranking.rows.size(), 1);
+  return board;
+}
+
+}  // namespace edgetop

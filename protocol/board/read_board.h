@@ -1,0 +1,12 @@
+#pragma once
+
+#include "protocol/board/board.h"
+#include "protocol/text/member.h"
+
+namespace edgetop {
+
+// The inverse of append_json, as far as it goes: there is no headroom, and the rows of a board that
+// is not exact are all unproved. Skips members that it does not know. Throws UsageError.
+Board read_board(const Member& json);
+
+}  // namespace edgetop

@@ -1,0 +1,115 @@
+#include "protocol/board/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "protocol/board/view.h"
+#include "protocol/text/escape.h"
+#include "protocol/text/units.h"
+
+namespace edgetop {
+namespace {
+
+std::string missing_nodes(const std::vector<std::string>& names) {
+  constexpr std::size_t kNamed = 5;
+  std::string text = "missing ";
+  for (std::size_t i = 0; i < std::min(names.size(), kNamed); ++i) {
+    text += (i == 0 ? "" : ", ") + printable(names[i]);
+  }
+  if (names.size() > kNamed) text += fmt::format(" and {} more", names.size() - kNamed);
+  return text;
+}
+
+}  // namespace
+
+std::string readable_value(Value value, Count count) {
+  return value == Value::bytes ? readable_size(count) : readable_count(count);
+}
+
+std::string readable_share(Count part, Count total) {
+  const double percent = total == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(total);
+  return part > 0 && percent < 0.05 ? "<0.1%" : fmt::format("{:.1f}%", percent);
+}
+
+std::string title_of(const Board& board) {
+  std::string title = fmt::format("{}, {}", printable(board.metric), name_of(board.scope.level));
+  if (board.scope.level != Level::global) title += " " + printable(board.scope.name);
+  return title;
+}
+
+std::string period_of(const Edition& edition) {
+  return fmt::format("{}{}{} to {}, {}", printable(edition.window), edition.window.empty() ? "" : " ",
+                     format_time(edition.range.start), format_time(edition.range.end),
+                     name_of(edition.state));
+}
+
+std::string exactness_of(const Board& board) {
+  if (board.exact()) return "exact";
+  std::string text = "not exact: ";
+  if (const auto& edition = board.edition) {
+    if (!edition->nodes_missing.empty()) {
+      text += fmt::format("{} of {} nodes reported, {}; ", edition->nodes_reported, edition->nodes_expected,
+                          missing_nodes(edition->nodes_missing));
+    }
+    if (edition->partial) text += "only part of this time was counted; ";
+  }
+  return text + "no unlisted key exceeds " + readable_value(board.value, shown_unlisted_upper(board));
+}
+
+std::string losses_of(const Board& board) {
+  if (!board.edition || board.edition->lost == Lost{}) return "";
+  const Lost& lost = board.edition->lost;
+  return fmt::format("lines lost in the fleet: {} rejected, {} late, {} dropped",
+                     readable_count(lost.rejected), readable_count(lost.late), readable_count(lost.dropped));
+}
+
+std::vector<std::string> table_lines(const Board& board) {
+  enum Column : std::size_t { kRank, kValue, kUpper, kShare, kKey, kColumns };
+  std::vector<std::array<std::string, kColumns>> cells{
+      {"#", board.value == Value::bytes ? "Bytes" : "Requests", "At most", "Share", "Key"}};
+  const Count total = board.ranking.total;
+  Count listed = 0;
+  bool bounded = false;
+  for (const Row& row : shown_rows(board)) {
+    cells.push_back({std::to_string(cells.size()), readable_value(board.value, row.value),
+                     readable_value(board.value, row.upper), readable_share(row.value, total),
+                     printable(row.key)});
+    listed = plus(listed, row.value);
+    bounded |= row.upper != row.value;
+  }
+  if (listed < total) {
+    cells.push_back({"", readable_value(board.value, total - listed), "",
+                     readable_share(total - listed, total), "(all others)"});
+  }
+
+  std::array<std::size_t, kColumns> widths{};
+  for (const auto& row : cells) {
+    for (std::size_t i = 0; i < kKey; ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::vector<std::string> lines;
+  for (const auto& row : cells) {
+    std::string& line = lines.emplace_back();
+    for (std::size_t i = 0; i < kKey; ++i) {
+      if (i != kUpper || bounded) line += fmt::format("{:>{}}  ", row[i], widths[i]);
+    }
+    line += row[kKey];
+  }
+  return lines;
+}
+
+void append_table(std::string& out, const Board& board) {
+  out += title_of(board) + "\n";
+  if (board.edition) out += period_of(*board.edition) + "\n";
+  out += fmt::format("{}{} in all; {}\n", readable_value(board.value, board.ranking.total),
+                     board.value == Value::bytes ? ""
+                     : board.ranking.total == 1  ? " request"
+                                                 : " requests",
+                     exactness_of(board));
+  if (const std::string losses = losses_of(board); !losses.empty()) out += losses + "\n";
+  if (board.ranking.total == 0) return;
+  for (const std::string& line : table_lines(board)) out += "  " + line + "\n";
+}
+
+}  // namespace edgetop

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "protocol/board/board.h"
+
+// Boards in words, for people. All text is printable.
+namespace edgetop {
+
+// "1,234" or "1.2 KiB"
+std::string readable_value(Value value, Count count);
+// "12.3%"
+std::string readable_share(Count part, Count total);
+// "top_url_pv, domain img.example.com"
+std::string title_of(const Board& board);
+// "hour 2026-01-01T00:00:00Z to 2026-01-01T01:00:00Z, final"
+std::string period_of(const Edition& edition);
+// "exact", or why not.
+std::string exactness_of(const Board& board);
+// Empty if nothing was lost.
+std::string losses_of(const Board& board);
+
+// A heading, the shown rows and one for all others, in aligned columns. The key is last.
+std::vector<std::string> table_lines(const Board& board);
+// The same under its title, with its total, exactness and losses.
+void append_table(std::string& out, const Board& board);
+
+}  // namespace edgetop

@@ -1,0 +1,1 @@
+edgetop_tests(board_tests protocol_board)

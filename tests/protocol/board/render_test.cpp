@@ -1,0 +1,132 @@
+#include "protocol/board/render.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "protocol/board/read_board.h"
+#include "protocol/board/view.h"
+
+namespace edgetop {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+Board hour_board(std::vector<Row> rows, std::size_t top_n) {
+  const Time start{Duration{1767225600}};
+  Board board{.metric = "top_url_pv", .scope = {Level::domain, "a.example"}, .top_n = top_n};
+  board.ranking = {.rows = std::move(rows), .total = 2000};
+  board.ranking.proved = board.ranking.rows.size();
+  board.edition = Edition{.window = "hour",
+                          .range = {start, start + Duration{3600}},
+                          .state = State::final,
+                          .version = 2,
+                          .nodes_expected = 3,
+                          .nodes_reported = 3};
+  return board;
+}
+
+std::string key_cell(const std::string& key, Output output) {
+  const std::string text = render(hour_board({{key, 7, 7}}, 1), output);
+  const std::size_t start = text.find("a.example") + std::string_view("a.example,1,").size();
+  return text.substr(start, text.rfind(output == Output::csv ? ",7,7," : "\t7\t7\t") - start);
+}
+
+TEST(Render, TheHeadroomIsHiddenAndRaisesTheUnlistedBound) {
+  EXPECT_EQ(render(hour_board({{"/a", 900, 900}, {"/b", 17, 17}, {"/c", 9, 30}}, 1), Output::json),
+            R"({"metric":"top_url_pv","value":"requests","level":"domain","scope":"a.example",)"
+            R"("window":"hour","start":"2026-01-01T00:00:00Z","end":"2026-01-01T01:00:00Z","state":"final",)"
+            R"("version":2,"nodes":{"expected":3,"reported":3,"missing":[]},)"
+            R"("lost":{"rejected":0,"late":0,"dropped":0},"exact":true,"total":2000,"unlisted_upper":30,)"
+            R"("rows":[{"rank":1,"key":"/a","value":900,"upper":900}]})"
+            "\n");
+}
+
+TEST(Render, AnAggregatorsCsvHasFourMoreColumnsThanAReports) {
+  Board board = hour_board({{"/a", 900, 900}}, 5);
+  EXPECT_EQ(render(board, Output::csv),
+            "metric,level,scope,rank,key,value,upper,total,exact,start,end\n"
+            "top_url_pv,domain,a.example,1,/a,900,900,2000,true,2026-01-01T00:00:00Z,2026-01-01T01:00:00Z\n");
+  board.edition.reset();
+  BoardWriter writer(Output::csv, LineCounts{});
+  std::string out;
+  writer.begin(out);
+  writer.add(out, board);
+  writer.end(out);
+  EXPECT_EQ(out, "metric,level,scope,rank,key,value,upper\ntop_url_pv,domain,a.example,1,/a,900,900\n");
+}
+
+TEST(Render, KeysStayInertInCells) {
+  EXPECT_EQ(key_cell("=1+1", Output::csv), "'=1+1");
+  EXPECT_EQ(key_cell(" @SUM(A1)", Output::csv), "' @SUM(A1)");
+  EXPECT_EQ(key_cell("-2,\"x\"", Output::csv), R"("'-2,""x""")");
+  EXPECT_EQ(key_cell("a;=1", Output::csv), R"("a;=1")");
+  EXPECT_EQ(key_cell("-", Output::csv), "-");
+  EXPECT_EQ(key_cell("\r\n\xff", Output::csv), R"(\x0D\x0A\xFF)");
+  EXPECT_EQ(key_cell("=a\tb\\é", Output::tsv), R"(=a\x09b\x5Cé)");
+}
+
+TEST(Render, ATableSaysWhyItIsNotExactAndWhatWasLost) {
+  Board board = hour_board({{"/a\x1b[2J", 1500, 1600}}, 1);
+  board.ranking.unlisted_upper = 40;
+  board.edition->nodes_reported = 2;
+  board.edition->nodes_missing = {"edge-3"};
+  board.edition->lost.late = 4;
+  EXPECT_EQ(render(board, Output::table),
+            "top_url_pv, domain a.example\n"
+            "hour 2026-01-01T00:00:00Z to 2026-01-01T01:00:00Z, final\n"
+            "2,000 requests in all; not exact: 2 of 3 nodes reported, missing edge-3; "
+            "no unlisted key exceeds 40\n"
+            "lines lost in the fleet: 0 rejected, 4 late, 0 dropped\n"
+            "  #  Requests  At most  Share  Key\n"
+            "  1     1,500    1,600  75.0%  /a\\x1B[2J\n"
+            "          500           25.0%  (all others)\n");
+}
+
+TEST(Render, AnExactTableOfBytesHasSizesAndNoBounds) {
+  Board board = hour_board({{"/a", 1536, 1536}}, 1);
+  board.value = Value::bytes;
+  const std::string table = render(board, Output::table);
+  EXPECT_THAT(table, HasSubstr("1.5 KiB"));
+  EXPECT_THAT(table, Not(HasSubstr("At most")));
+  EXPECT_THAT(table, Not(HasSubstr("lost")));
+}
+
+TEST(Render, AnyBytesSurviveAListInJson) {
+  std::mt19937 random(7);
+  std::vector<Board> boards;
+  BoardWriter writer(Output::json);
+  std::string out;
+  writer.begin(out);
+  for (int i = 0; i < 200; ++i) {
+    std::string key(random() % 12, ' ');
+    for (char& c : key) c = static_cast<char>(random());
+    boards.push_back(hour_board({{key, ~Count{0}, ~Count{0}}}, 1));
+    boards.back().scope.name = key;
+    writer.add(out, boards.back());
+  }
+  writer.end(out);
+  std::vector<Board> read;
+  for (const Member& json : Member::parse(out, "list").require("boards").items()) {
+    read.push_back(read_board(json));
+  }
+  EXPECT_EQ(read, boards);
+}
+
+TEST(Exclude, RefillsFromTheHeadroomAndStaysExactOnlyWhileProved) {
+  Board board = hour_board({{"/a.js", 9, 9}, {"/b.css", 8, 8}, {"/c.png", 7, 7}, {"/d.png", 5, 6}}, 2);
+  board.ranking.proved = 3;
+  board.ranking.unlisted_upper = 4;
+  exclude_keys(board, "*.js");
+  EXPECT_EQ(shown_rows(board).back().key, "/c.png");
+  EXPECT_TRUE(board.exact());
+  exclude_keys(board, "*.css");
+  EXPECT_EQ(shown_rows(board).back().key, "/d.png");
+  EXPECT_FALSE(board.exact());
+  exclude_keys(board, "*");
+  EXPECT_FALSE(board.exact()) << "unlisted keys might not fit the glob";
+}
+
+}  // namespace
+}  // namespace edgetop
