@@ -3,3 +3,6 @@ edgetop_library(aggregator_access access service OpenSSL::Crypto)
 edgetop_library(aggregator_store store protocol_plan protocol_wire SQLite::SQLite3)
 
 edgetop_library(aggregator_fleet fleet aggregator_store service)
+
+edgetop_library(aggregator_web web OpenSSL::Crypto)
+edgetop_embed(aggregator_web web/page web/vendor/uplot)

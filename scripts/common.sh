@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it sets $root and leaves the working folder alone.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Prints the calling script's opening comment, and exits with the given status.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$0" >&$(($1 == 0 ? 1 : 2))
+  exit "$1"
+}
+
+# stage NAME COMMAND...: runs the command and says how long it took.
+stage() {
+  local name=$1 began=$SECONDS
+  shift
+  echo "== $name" >&2
+  "$@"
+  echo "== $name: $((SECONDS - began)) s" >&2
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get; going on as if it had the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and so is sudo. As root, install: ${missing[*]}" >&2
+      exit 1
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing ${missing[*]}" >&2
+  # One unreachable third-party source fails the update, yet the install may well succeed.
+  "${apt[@]}" update >&2 </dev/null || true
+  # Debian's servers start and enable themselves when installed. Their package scripts find the stand-ins
+  # of scripts/no-services first, for this call alone, so the machine's own policy is never touched.
+  "${apt[@]}" -o DPkg::Path="$root/scripts/no-services:/usr/sbin:/usr/bin:/sbin:/bin" \
+    install -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# install_lists NAME...: the packages of scripts/packages/NAME.txt.
+install_lists() {
+  local name packages=()
+  for name; do
+    mapfile -t -O "${#packages[@]}" packages < <(grep '^[a-z0-9]' "$root/scripts/packages/$name.txt")
+  done
+  install_packages "${packages[@]}"
+}
+
+# The linters and the browser driver of package.json. Building the programs needs none of them.
+install_node_modules() {
+  command -v npm >/dev/null || install_packages nodejs npm
+  [[ $root/node_modules/.package-lock.json -nt $root/package-lock.json ]] ||
+    (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund >&2)
+}
+
+# configure PRESET [OPTION...]
+configure() {
+  cmake -S "$root" --log-level=WARNING --preset "$@" ${EDGETOP_WERROR:+-DEDGETOP_WERROR="$EDGETOP_WERROR"} >/dev/null
+}
+
+# compile FOLDER [OPTION...]
+compile() {
+  cmake --build "$root/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"
+}

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Starts no service. See install_packages in ../common.sh.
+exit 0
