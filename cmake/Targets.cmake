@@ -13,7 +13,9 @@ target_compile_definitions(edgetop_options INTERFACE EDGETOP_VERSION="${PROJECT_
 target_compile_options(edgetop_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${EDGETOP_WERROR}>:-Werror>
   # g++ 12 raises these inside std::string and std::optional.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  # And this for a file-local type in a unity build.
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 target_link_libraries(edgetop_options INTERFACE fmt::fmt Threads::Threads)
 target_link_options(edgetop_options INTERFACE LINKER:--as-needed)
 

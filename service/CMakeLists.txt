@@ -1,6 +1,6 @@
 edgetop_library(service . protocol_text spdlog::spdlog)
 
-edgetop_library(service_net net service Boost::headers OpenSSL::SSL)
+edgetop_library(service_net net service protocol_wire Boost::headers OpenSSL::SSL)
 # Boost 1.74 does not know that clang has coroutines.
 target_compile_definitions(service_net PUBLIC
   $<$<CXX_COMPILER_ID:Clang>:BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE>)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "protocol/wire/messages.h"
+
+// The fields of each structure, in their order on the wire. A new field goes at the end, with a
+// default that suits a peer which does not send it.
+namespace edgetop::wire {
+
+// Marks a string that is sent through the message's key table, as every list of strings is.
+template <typename T>
+struct Keyed {
+  T& text;
+};
+template <typename T>
+Keyed(T&) -> Keyed<T>;
+
+#define WIRE_FIELDS(Type, ...)                              \
+  template <typename Message, typename Visit>               \
+  requires std::same_as<std::remove_const_t<Message>, Type> \
+  void visit_fields([[maybe_unused]] Message& m, Visit&& visit) { visit(__VA_ARGS__); }
+
+WIRE_FIELDS(Range, m.start, m.end)
+WIRE_FIELDS(Scope, m.level, m.name)
+WIRE_FIELDS(Lost, m.rejected, m.late, m.dropped)
+WIRE_FIELDS(LineCounts, m.read, m.counted, m.rejected, m.excluded, m.late, m.duplicate, m.dropped)
+WIRE_FIELDS(Entry, Keyed{m.key}, m.value)
+WIRE_FIELDS(Summary, m.entries, m.floor, m.total, m.slack)
+WIRE_FIELDS(Stretch, m.limit, m.above, m.from)
+WIRE_FIELDS(Point, m.start, m.requests, m.bytes, m.cache_hits, m.status[0], m.status[1], m.status[2],
+            m.status[3], m.status[4])
+WIRE_FIELDS(WindowStatus, m.window, m.range, m.sequence, m.lines, m.lost)
+WIRE_FIELDS(DomainTraffic, m.domain, m.owner, m.requests, m.bytes, m.sequence)
+WIRE_FIELDS(PlanEdition, m.version, m.from, m.json)
+WIRE_FIELDS(BoardQuestion, m.table, m.value, m.scope, m.ask)
+
+WIRE_FIELDS(Hello, m.node, m.version, m.token, m.state_id)
+WIRE_FIELDS(Progress, m.watermark, m.sequence, m.plan_version, m.lines, m.kept_from, m.windows)
+WIRE_FIELDS(Opened, m.snapshot, m.sequence, m.watermark, m.lines, m.lost)
+WIRE_FIELDS(Refused, m.snapshot, m.reason)
+WIRE_FIELDS(Domains, m.snapshot, m.domains, m.folded)
+WIRE_FIELDS(Answers, m.snapshot, m.answers)
+WIRE_FIELDS(Series, m.snapshot, m.points)
+
+WIRE_FIELDS(Plans, m.editions)
+WIRE_FIELDS(Denied, m.reason)
+WIRE_FIELDS(Open, m.snapshot, m.range, m.cutoff)
+WIRE_FIELDS(AskDomains, m.snapshot, m.max_unowned)
+WIRE_FIELDS(AskBoards, m.snapshot, m.questions)
+WIRE_FIELDS(AskSeries, m.snapshot, m.scopes)
+WIRE_FIELDS(Close, m.snapshot)
+WIRE_FIELDS(Stored, m.windows)
+WIRE_FIELDS(Ping)
+
+#undef WIRE_FIELDS
+
+}  // namespace edgetop::wire
