@@ -11,3 +11,5 @@ edgetop_library(agent_store store agent_count protocol_wire)
 edgetop_library(agent_link link protocol_wire service)
 
 edgetop_library(agent_node node agent_store service)
+
+edgetop_library(agent_monitor monitor service_metrics)

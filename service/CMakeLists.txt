@@ -6,3 +6,5 @@ target_compile_definitions(service_net PUBLIC
   $<$<CXX_COMPILER_ID:Clang>:BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE>)
 
 edgetop_library(service_http http service_net)
+
+edgetop_library(service_metrics metrics service_http ${PROMETHEUS_LIBRARY})

@@ -111,7 +111,7 @@ class Desk {
   virtual void retire(std::string node, Reply<Time> reply) = 0;
   virtual FleetCounts counts() = 0;
   // Stored and pinned boards, each in its newest version, in the order in which they were last
-  // written. Serials rise, across restarts too; start from 0 for all that end after `since`.
+  // written. Serials rise, across restarts too; start from 0 for all that were written since `since`.
   virtual std::vector<ChangedBoard> changes(std::uint64_t after_serial, Time since, std::size_t limit) = 0;
 };
 

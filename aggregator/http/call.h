@@ -1,0 +1,40 @@
+#pragma once
+
+#include "aggregator/http/exchange.h"
+#include "aggregator/http/routes.h"
+
+namespace edgetop::aggregator {
+
+// A request that was let in, as its route gets it. Only `exchange` may be kept, as a copy.
+struct Call {
+  Desk& desk;
+  const MoreMetrics& more_metrics;
+  const http::Request& request;
+  const Exchange& exchange;
+  // None if there are no tokens, or the route is open.
+  std::optional<Grant> grant;
+  // What follows the path of a route that ends in a slash.
+  std::string_view tail;
+  Time now;
+
+  Viewer viewer() const { return grant && grant->role == Role::user ? Viewer(grant->user) : std::nullopt; }
+};
+
+// board_routes.cpp
+void get_top(const Call& call);
+void get_boards(const Call& call);
+void get_series(const Call& call);
+
+// catalog_routes.cpp
+void get_scopes(const Call& call);
+void get_plan(const Call& call);
+void get_whoami(const Call& call);
+
+// node_routes.cpp
+void get_nodes(const Call& call);
+void delete_node(const Call& call);
+
+// metrics_route.cpp
+void get_metrics(const Call& call);
+
+}  // namespace edgetop::aggregator

@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include "aggregator/http/call.h"
+
+namespace edgetop::aggregator {
+namespace {
+
+void add_boards(Exposition& metrics, const FleetCounts& counts) {
+  metrics.counter("boards_published", "Versions of boards that were stored or refreshed.",
+                  counts.boards_published);
+  metrics.counter("boards_inexact", "Published boards that were not exact.", counts.boards_inexact);
+  metrics.counter("questions_answered", "Viewers' questions that the fleet answered.",
+                  counts.questions_answered);
+  metrics.counter("questions_refused", "Viewers' questions that were turned away.", counts.questions_refused);
+  metrics.gauge("questions_waiting", "Viewers' questions that wait for the fleet.", counts.questions_waiting);
+  metrics.counter("store_failures", "Writes to the board store that failed.", counts.store_failures);
+}
+
+void add_node(Exposition& metrics, const NodeStatus& node, Time now) {
+  const Exposition::Labels labels{{"node", node.name}};
+  metrics.gauge("node_connected", "1 while the node's agent is connected.", node.connected ? 1 : 0, labels);
+  if (node.watermark) {
+    const Duration lag = std::max(now - *node.watermark, Duration{0});
+    metrics.gauge("node_lag_seconds", "How far the node's watermark is behind the clock.",
+                  static_cast<std::uint64_t>(lag.count()), labels);
+  }
+  metrics.counter("node_sent_bytes", "Bytes that the node sent.", node.bytes_sent, labels);
+  const LineCounts& lines = node.lines;
+  const std::pair<const char*, Count> fates[] = {{"counted", lines.counted},     {"rejected", lines.rejected},
+                                                 {"excluded", lines.excluded},   {"late", lines.late},
+                                                 {"duplicate", lines.duplicate}, {"dropped", lines.dropped}};
+  for (const auto& [fate, count] : fates) {
+    metrics.counter("node_lines", "The node's lines, by what became of them.", count,
+                    {{"node", node.name}, {"fate", fate}});
+  }
+}
+
+}  // namespace
+
+void get_metrics(const Call& call) {
+  Exposition metrics("edgetop_aggregator");
+  add_boards(metrics, call.desk.counts());
+  std::vector<NodeStatus> nodes = call.desk.nodes();
+  // A retired node's series end, so that labels grow with the fleet and not with its history.
+  std::erase_if(nodes, [](const NodeStatus& node) { return node.retired.has_value(); });
+  const auto connected =
+      std::count_if(nodes.begin(), nodes.end(), [](const auto& it) { return it.connected; });
+  metrics.gauge("nodes_expected", "Nodes that have connected and are not retired.", nodes.size());
+  metrics.gauge("nodes_connected", "Expected nodes that are connected.",
+                static_cast<std::uint64_t>(connected));
+  for (const NodeStatus& node : nodes) add_node(metrics, node, call.now);
+  if (call.more_metrics) call.more_metrics(metrics);
+  call.exchange.send(metrics.response());
+}
+
+}  // namespace edgetop::aggregator

@@ -1,0 +1,179 @@
+#include "aggregator/http/parameters.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "protocol/text/escape.h"
+#include "protocol/text/member.h"
+#include "protocol/text/units.h"
+
+namespace edgetop::aggregator {
+namespace {
+
+constexpr std::size_t kMaxRows = 10'000;
+constexpr std::size_t kMaxExcludes = 32;
+constexpr std::size_t kMaxValueBytes = 1024;
+
+[[noreturn]] void refuse(std::string_view name, std::string_view problem) {
+  throw UsageError(fmt::format("{}: {}", name, problem));
+}
+
+// Those of one request, less the empty ones.
+class Parameters {
+ public:
+  Parameters(const http::Fields& fields, std::initializer_list<std::string_view> known, Time now)
+      : now_(now) {
+    for (const auto& [name, value] : fields) {
+      if (std::find(known.begin(), known.end(), name) == known.end()) {
+        refuse(name, "unknown parameter; " + suggest(name, {known.begin(), known.size()}));
+      }
+      if (value.size() > kMaxValueBytes) refuse(name, fmt::format("longer than {} bytes", kMaxValueBytes));
+      if (value.empty()) continue;
+      if (name != "exclude" && has(name)) refuse(name, "given twice");
+      fields_.emplace_back(name, value);
+    }
+  }
+
+  bool has(std::string_view name) const { return http::find(fields_, name).has_value(); }
+  std::string text(std::string_view name) const { return http::find(fields_, name).value_or(""); }
+
+  std::vector<std::string> all_bytes(std::string_view wanted) const {
+    std::vector<std::string> values;
+    for (const auto& [name, value] : fields_) {
+      if (name == wanted) values.push_back(from_printable(value));
+    }
+    return values;
+  }
+
+  // Puts the parameter's name before the parser's complaint.
+  template <typename Parse>
+  auto parsed(std::string_view name, Parse parse) const -> std::optional<decltype(parse(std::string()))> {
+    if (!has(name)) return std::nullopt;
+    try {
+      return parse(text(name));
+    } catch (const UsageError& error) {
+      refuse(name, error.what());
+    }
+  }
+
+  std::optional<Time> time(std::string_view name) const {
+    return parsed(name, [&](std::string value) {
+      // The `+` of an offset arrives as a space unless it was escaped.
+      constexpr std::size_t kOffset = std::string_view("+02:00").size();
+      if (value.size() > 20 && value[value.size() - kOffset] == ' ') value[value.size() - kOffset] = '+';
+      return parse_time(value, now_);
+    });
+  }
+
+ private:
+  http::Fields fields_;
+  Time now_;
+};
+
+std::optional<std::uint32_t> whole_number(std::string_view text) {
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::size_t parse_rows(std::string_view text) {
+  const auto rows = whole_number(text);
+  if (!rows || *rows < 1 || *rows > kMaxRows) throw UsageError(fmt::format("use 1 to {}", kMaxRows));
+  return *rows;
+}
+
+Duration parse_step(std::string_view text) {
+  const auto seconds = whole_number(text);
+  const Duration step = seconds ? Duration{*seconds} : parse_duration(text);
+  if (step.count() <= 0 || step.count() % 60 != 0) throw UsageError("use whole minutes, such as 1m or 300");
+  return step;
+}
+
+Level parse_level_name(std::string_view text) {
+  for (const Level level : {Level::domain, Level::user, Level::global}) {
+    if (text == name_of(level)) return level;
+  }
+  throw UsageError("use domain, user or global");
+}
+
+Output read_format(const Parameters& parameters) {
+  const std::string format = parameters.text("format");
+  if (format.empty()) return Output::json;
+  if (format != "json" && format != "csv" && format != "tsv") refuse("format", "use json, csv or tsv");
+  return parse_output(format);
+}
+
+Scope read_scope(const Parameters& parameters, const Viewer& viewer) {
+  std::string name = from_printable(parameters.text("scope"));
+  const Level usual = !name.empty() ? Level::domain : viewer ? Level::user : Level::global;
+  const Level level = parameters.parsed("level", parse_level_name).value_or(usual);
+  if (level == Level::user && name.empty() && viewer) name = *viewer;
+  if (level == Level::domain) name = lower_case(name);
+  if (level == Level::global && !name.empty()) refuse("scope", "the global level has none; leave it out");
+  if (level != Level::global && name.empty()) refuse("scope", fmt::format("say which {}", name_of(level)));
+  return {level, std::move(name)};
+}
+
+Range checked_range(Time from, Time to) {
+  if (from >= to) refuse("from", "must be before `to`");
+  return {from, to};
+}
+
+Duration usual_step(Range range) {
+  constexpr int kPoints = 1500;
+  for (const Duration step : {Duration{60}, Duration{300}, Duration{3600}}) {
+    if (range.end - range.start <= step * kPoints) return step;
+  }
+  return Duration{86400};
+}
+
+}  // namespace
+
+TopRequest read_top_request(const http::Fields& fields, const Viewer& viewer, Time now) {
+  const Parameters parameters(
+      fields, {"metric", "level", "scope", "window", "at", "from", "to", "node", "n", "exclude", "format"},
+      now);
+  TopRequest request{.query = {.metric = parameters.text("metric"),
+                               .scope = read_scope(parameters, viewer),
+                               .window = parameters.text("window"),
+                               .at = parameters.time("at"),
+                               .nodes = from_printable(parameters.text("node")),
+                               .viewer = viewer},
+                     .rows = parameters.parsed("n", parse_rows),
+                     .exclude = parameters.all_bytes("exclude"),
+                     .output = read_format(parameters)};
+  if (const auto from = parameters.time("from")) {
+    if (parameters.has("window") || parameters.has("at")) refuse("from", "a range takes no `window` or `at`");
+    request.query.range = checked_range(*from, parameters.time("to").value_or(now));
+  } else if (parameters.has("to")) {
+    refuse("to", "needs `from`");
+  }
+  if (request.exclude.size() > kMaxExcludes) refuse("exclude", fmt::format("at most {}", kMaxExcludes));
+  if (viewer && parameters.has("node")) throw Forbidden("node: a user's token cannot ask single nodes");
+  return request;
+}
+
+BoardsRequest read_boards_request(const http::Fields& fields, const Viewer& viewer, Time now) {
+  const Parameters parameters(fields, {"window", "at", "metric", "level", "format"}, now);
+  return {.query = {.window = parameters.text("window"),
+                    .at = parameters.time("at"),
+                    .metric = parameters.text("metric"),
+                    .level = parameters.parsed("level", parse_level_name),
+                    .viewer = viewer},
+          .output = read_format(parameters)};
+}
+
+SeriesQuery read_series_request(const http::Fields& fields, const Viewer& viewer, Time now) {
+  const Parameters parameters(fields, {"level", "scope", "from", "to", "step"}, now);
+  const Time to = parameters.time("to").value_or(now);
+  const Range range = checked_range(parameters.time("from").value_or(to - Duration{3600}), to);
+  return {.scope = read_scope(parameters, viewer),
+          .range = range,
+          .step = parameters.parsed("step", parse_step).value_or(usual_step(range)),
+          .viewer = viewer};
+}
+
+}  // namespace edgetop::aggregator

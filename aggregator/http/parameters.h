@@ -1,0 +1,27 @@
+#pragma once
+
+#include "aggregator/fleet/desk.h"
+#include "protocol/board/render.h"
+#include "service/http/message.h"
+
+// A route's parameters as a question for the Desk. Each throws UsageError naming the parameter.
+namespace edgetop::aggregator {
+
+struct TopRequest {
+  BoardQuery query;
+  std::optional<std::size_t> rows;
+  std::vector<std::string> exclude;
+  Output output = Output::json;
+};
+
+struct BoardsRequest {
+  BoardsQuery query;
+  Output output = Output::json;
+};
+
+// Throws Forbidden if a user asks for single nodes.
+TopRequest read_top_request(const http::Fields& fields, const Viewer& viewer, Time now);
+BoardsRequest read_boards_request(const http::Fields& fields, const Viewer& viewer, Time now);
+SeriesQuery read_series_request(const http::Fields& fields, const Viewer& viewer, Time now);
+
+}  // namespace edgetop::aggregator

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "aggregator/fleet/desk.h"
+#include "aggregator/redis/config.h"
+#include "service/metrics/exposition.h"
+
+namespace edgetop::aggregator {
+
+// Copies stored and pinned boards to Redis, on a thread of its own, until it is destroyed. It pulls
+// them from the Desk, so nothing queues up or waits while Redis is slow or down.
+class RedisSink {
+ public:
+  // The Desk must outlive it. Throws UsageError if `ca` cannot be read or a window is not the plan's.
+  RedisSink(RedisConfig config, Desk& desk);
+  ~RedisSink();
+
+  // Any thread may call.
+  void add_metrics(Exposition& metrics) const;
+
+ private:
+  class Worker;
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace edgetop::aggregator
