@@ -1,0 +1,132 @@
+// Every node with its lag and its losses, those in trouble first.
+import { get } from "./api.js";
+import { el, fill, icon, notice } from "./dom.js";
+import { count, percent, size, sum } from "./numbers.js";
+import { amend, readState } from "./state.js";
+import { tileRow } from "./tile.js";
+import { roughDuration, toSeconds } from "./times.js";
+
+const REFRESH = 5;
+const BEHIND_AFTER = 120;
+const HEALTH = { Disconnected: "bad", Behind: "warn", Starting: "warn", Connected: "good", Retired: "idle" };
+const COLUMNS = [
+  "Node",
+  "Status",
+  "Lag",
+  "Read",
+  "Counted",
+  "Rejected",
+  "Late",
+  "Dropped",
+  "Sent",
+  "Version",
+];
+
+/** @param {FleetNode} node @returns {keyof typeof HEALTH} */
+function healthOf(node) {
+  const { lag } = node;
+  if (node.retired) return "Retired";
+  if (!node.connected) return "Disconnected";
+  return lag === undefined ? "Starting" : lag > BEHIND_AFTER ? "Behind" : "Connected";
+}
+
+/** @param {FleetNode} node */
+function nodeLine(node) {
+  const { read, counted, rejected, late, dropped } = node.lines;
+  const { lag } = node;
+  /** @param {number} lines */
+  const loss = (lines) => el("td", { class: lines > 0 ? "loss" : "muted" }, count(lines));
+  return el(
+    "tr",
+    {},
+    el("th", { scope: "row" }, node.name),
+    el("td", {}, el("span", { class: `mark ${HEALTH[healthOf(node)]}` }, healthOf(node))),
+    el("td", {}, lag === undefined ? "–" : roughDuration(lag)),
+    el("td", {}, count(read)),
+    el("td", {}, count(counted)),
+    ...[rejected, late, dropped].map(loss),
+    el("td", {}, size(node.bytes_sent)),
+    el("td", { class: "muted" }, node.version),
+  );
+}
+
+/** @param {FleetNode[]} nodes */
+function fleetFigures(nodes) {
+  const active = nodes.filter((node) => !node.retired);
+  const connected = active.filter((node) => node.connected).length;
+  const lags = active.flatMap((node) => node.lag ?? []);
+  /** @param {keyof Lines} kind */
+  const lines = (kind) => sum(nodes, (node) => node.lines[kind]);
+  return tileRow(
+    ["Connected", `${count(connected)} of ${count(active.length)}`, "nodes that boards wait for"],
+    ["Longest lag", lags.length > 0 ? roughDuration(Math.max(...lags)) : "–", "from the watermark to now"],
+    ["Rejected", count(lines("rejected")), `${percent(lines("rejected"), lines("read"))} of the lines read`],
+    ["Dropped", count(lines("dropped")), `and ${count(lines("late"))} too late`],
+  );
+}
+
+/** @returns {Page} */
+export function fleetPage() {
+  /** @type {FleetNode[]} */
+  let nodes = [];
+  const figures = el("div");
+  const list = el("div", { class: "card scrolls", tabindex: "0", role: "region", "aria-label": "Nodes" });
+  const filter = el("input", { type: "search", placeholder: "Filter nodes", "aria-label": "Filter nodes" });
+  filter.addEventListener("input", () => {
+    amend({ filter: filter.value });
+    draw();
+  });
+
+  function draw() {
+    const text = readState().filter;
+    if (filter.value !== text) filter.value = text;
+    /** @param {FleetNode} node */
+    const urgency = (node) => Object.keys(HEALTH).indexOf(healthOf(node));
+    const shown = nodes.filter((node) => node.name.toLowerCase().includes(text.toLowerCase()));
+    shown.sort((a, b) => urgency(a) - urgency(b) || a.name.localeCompare(b.name));
+    fill(figures, fleetFigures(nodes));
+    if (nodes.length === 0) {
+      fill(
+        list,
+        notice(
+          "empty",
+          "No node has connected yet",
+          "On an edge node, run ",
+          el("code", {}, "edgetop-agent LOG"),
+        ),
+      );
+    } else if (shown.length === 0) {
+      fill(list, notice("filter", "No match", `No node's name holds “${text}”.`));
+    } else {
+      const head = el("thead", {}, el("tr", {}, ...COLUMNS.map((name) => el("th", { scope: "col" }, name))));
+      fill(list, el("table", { class: "fleet" }, head, el("tbody", {}, ...shown.map(nodeLine))));
+    }
+  }
+
+  const heading = el(
+    "div",
+    { class: "heading" },
+    el("div", { class: "crumbs" }, "Edge nodes"),
+    el("h1", {}, "Fleet"),
+  );
+  const toolbar = el(
+    "div",
+    { class: "toolbar" },
+    heading,
+    el("div", { class: "field" }, icon("filter"), filter),
+  );
+  return {
+    element: el("div", { class: "stack" }, toolbar, figures, list),
+    async load(_state, signal) {
+      document.title = "Fleet · edgetop";
+      /** @type {{now: string, nodes: FleetNode[]}} */
+      const fleet = await get("nodes", {}, signal);
+      nodes = fleet.nodes;
+      for (const node of nodes) {
+        if (node.watermark) node.lag = Math.max(0, toSeconds(fleet.now) - toSeconds(node.watermark));
+      }
+      draw();
+      return REFRESH;
+    },
+  };
+}

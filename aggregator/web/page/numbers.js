@@ -1,0 +1,34 @@
+// Numbers as people read them.
+
+const WHOLE = new Intl.NumberFormat("en");
+const BRIEF = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+
+/** @param {number} number */
+export const count = (number) => WHOLE.format(number);
+
+/** @param {number} number */
+export const briefCount = (number) => BRIEF.format(number);
+
+/** @param {number} bytes */
+export function size(bytes) {
+  let unit = 0;
+  for (; bytes >= 1024; unit++) bytes /= 1024;
+  return `${bytes.toFixed(unit === 0 || bytes >= 100 ? 0 : 1)} ${SIZE_UNITS[unit]}`;
+}
+
+/** @param {number} value @param {Unit} unit */
+export const amount = (value, unit) => (unit === "bytes" ? size(value) : count(value));
+
+/** @param {number} part @param {number} whole */
+export function percent(part, whole) {
+  if (whole === 0) return "–";
+  const share = (100 * part) / whole;
+  return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
+}
+
+/** @param {number} number @param {string} noun */
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/** @template T @param {T[]} items @param {(item: T) => number} valueOf */
+export const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
