@@ -1,4 +1,4 @@
-edgetop_library(service . protocol_text spdlog::spdlog)
+edgetop_library(service . protocol_plan spdlog::spdlog)
 
 edgetop_library(service_net net service protocol_wire Boost::headers OpenSSL::SSL)
 # Boost 1.74 does not know that clang has coroutines.

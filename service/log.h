@@ -10,6 +10,8 @@ namespace edgetop::log {
 enum class Severity { info, warning, error };
 
 void write(Severity severity, std::string_view message);
+// For daemons: from now on lines start with the time or, under systemd, with their priority.
+void stamp_lines();
 
 template <typename... Args>
 void info(fmt::format_string<Args...> format, Args&&... args) {

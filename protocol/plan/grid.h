@@ -12,7 +12,7 @@ Duration pane_length(const Plan& plan);
 // Tumbling: the window that holds `time`. Sliding: the last one that ended by then.
 Range window_at(const Plan& plan, const Window& window, Time time);
 
-// For how long time stays cut into panes: the longest sliding window with its lateness, plus
+// For how long time stays cut into panes: the longest sliding window with a slide and its lateness, plus
 // `watermark` and five minutes.
 Duration pane_age(const Plan& plan);
 

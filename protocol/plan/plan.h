@@ -71,6 +71,7 @@ struct QueryRule {
   std::vector<std::string> names;  // sorted
 
   bool drops_all() const { return keep_listed && names.empty(); }
+  bool operator==(const QueryRule&) const = default;
 };
 
 // Who owns which domain.

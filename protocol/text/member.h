@@ -27,6 +27,7 @@ class Member {
   const Member& only(std::initializer_list<std::string_view> known) const;
   std::optional<Member> find(const std::string& name) const;
   Member require(const std::string& name) const;
+  // Ordered by name.
   std::vector<std::pair<std::string, Member>> members() const;
   // A single value counts as a list of one.
   std::vector<Member> items() const;
@@ -50,10 +51,10 @@ class Member {
 
  private:
   struct Document;
-  Member(std::shared_ptr<const Document> document, const nlohmann::ordered_json& value, std::string path);
+  Member(std::shared_ptr<const Document> document, const nlohmann::json& value, std::string path);
 
   std::shared_ptr<const Document> document_;
-  const nlohmann::ordered_json* value_;
+  const nlohmann::json* value_;
   std::string path_;
 };
 

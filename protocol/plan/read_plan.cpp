@@ -1,0 +1,199 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "protocol/plan/grid.h"
+#include "protocol/plan/plan_text.h"
+#include "protocol/plan/read_rules.h"
+#include "protocol/text/escape.h"
+#include "protocol/text/units.h"
+
+namespace edgetop {
+namespace {
+
+constexpr std::size_t kMaxTopN = 10'000;
+constexpr std::size_t kMaxMetrics = 64;
+constexpr std::size_t kMaxKeyParts = 4;
+constexpr std::size_t kMaxWindows = 8;
+constexpr std::int64_t kMaxPanesInWindow = 3600;
+constexpr Duration kHour{3600};
+constexpr Duration kLongestWindow = 31 * 24 * kHour;
+
+constexpr std::string_view kDefaults = R"({
+  "top_n": 100,
+  "levels": ["domain", "user", "global"],
+  "metrics": [
+    {"name": "top_url_pv", "key": "url", "value": "requests"},
+    {"name": "top_url_traffic", "key": "url", "value": "bytes"},
+    {"name": "top_referer", "key": "referer", "value": "requests"},
+    {"name": "top_ua", "key": "user_agent", "value": "requests"},
+    {"name": "top_status", "key": "status", "value": "requests"},
+    {"name": "top_client_ip", "key": "client_ip", "value": "requests"},
+    {"name": "top_domain", "key": "domain", "value": "bytes"},
+    {"name": "top_referer_traffic", "key": "referer", "value": "bytes"},
+    {"name": "top_client_traffic", "key": "client_ip", "value": "bytes"}
+  ],
+  "windows": [
+    {"name": "live", "length": "10m", "slide": "30s"},
+    {"name": "hour", "length": "1h"},
+    {"name": "day", "length": "1d"}
+  ],
+  "pinned": [{"level": "global"}]
+})";
+
+Member or_default(const Member& root, const std::string& name) {
+  static const Member defaults = Member::parse(kDefaults, "the default plan");
+  return root.find(name).value_or(defaults.require(name));
+}
+
+std::vector<Member> some_items(const Member& list, std::size_t most) {
+  std::vector<Member> items = list.items();
+  if (items.empty() || items.size() > most) list.fail(fmt::format("must list 1 to {} items", most));
+  return items;
+}
+
+// Names appear in URLs, Redis keys and Prometheus labels.
+std::string read_name(const Member& member) {
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+  std::string name = member.text();
+  if (name.empty() || name.size() > 64 || name.find_first_not_of(kLetters) != std::string::npos) {
+    member.fail("must be 1 to 64 letters, digits, `_`, `-` or `.`");
+  }
+  return name;
+}
+
+Duration read_duration(const Member& member, Duration least, Duration most) {
+  const Duration duration = member.duration();
+  if (duration < least || duration > most) {
+    member.fail(fmt::format("must be from {} to {}", format_duration(least), format_duration(most)));
+  }
+  return duration;
+}
+
+Level read_level(const Member& member) {
+  return static_cast<Level>(member.choice({"domain", "user", "global"}));
+}
+
+std::vector<Level> read_levels(const Member& list) {
+  std::vector<Level> levels;
+  for (const Member& item : some_items(list, 3)) levels.push_back(read_level(item));
+  std::sort(levels.begin(), levels.end());
+  levels.erase(std::unique(levels.begin(), levels.end()), levels.end());
+  return levels;
+}
+
+std::size_t add_table(const Member& metric, Plan& plan) {
+  Table table;
+  for (const Member& part : some_items(metric.require("key"), kMaxKeyParts))
+    table.key.push_back(read_key(part.text(), part));
+  if (const auto where = metric.find("where")) table.where = read_filter(*where);
+  table.id = table_id(plan, table);
+  for (std::size_t i = 0; i < plan.tables.size(); ++i) {
+    if (plan.tables[i].id == table.id) return i;
+  }
+  plan.tables.push_back(std::move(table));
+  return plan.tables.size() - 1;
+}
+
+void read_metrics(const Member& root, Plan& plan) {
+  const std::size_t top_n = or_default(root, "top_n").whole_number(1, kMaxTopN);
+  const std::vector<Level> levels = read_levels(or_default(root, "levels"));
+  for (const Member& item : some_items(or_default(root, "metrics"), kMaxMetrics)) {
+    item.only({"name", "key", "value", "top_n", "levels", "where"});
+    Metric metric{read_name(item.require("name")), add_table(item, plan), Value::requests, top_n, levels};
+    if (plan.find_metric(metric.name) != nullptr)
+      item.require("name").fail("is that of an earlier metric; rename one");
+    if (const auto value = item.find("value"))
+      metric.value = static_cast<Value>(value->choice({"requests", "bytes"}));
+    if (const auto own = item.find("top_n")) metric.top_n = own->whole_number(1, kMaxTopN);
+    if (const auto own = item.find("levels")) metric.levels = read_levels(*own);
+    plan.metrics.push_back(std::move(metric));
+  }
+}
+
+void read_windows(const Member& list, Plan& plan) {
+  const std::vector<Member> items = some_items(list, kMaxWindows);
+  for (const Member& item : items) {
+    item.only({"name", "length", "slide", "allowed_lateness"});
+    Window window{read_name(item.require("name")),
+                  read_duration(item.require("length"), Duration{1}, kLongestWindow)};
+    if (plan.find_window(window.name) != nullptr)
+      item.require("name").fail("is that of an earlier window; rename one");
+    if (const auto slide = item.find("slide"))
+      window.slide = read_duration(*slide, Duration{1}, std::min(window.length, kHour));
+    const auto lateness = item.find("allowed_lateness");
+    window.allowed_lateness =
+        lateness ? read_duration(*lateness, {}, kLongestWindow) : window.slide.value_or(kHour);
+    plan.windows.push_back(std::move(window));
+  }
+  const Duration pane = pane_length(plan);
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const Window& window = plan.windows[i];
+    if (window.slide && std::max(window.length, window.allowed_lateness) / pane > kMaxPanesInWindow) {
+      items[i].fail(
+          fmt::format("with panes of {}, a sliding window's length and lateness can each be at most {}; "
+                      "shorten it, or use a tumbling window",
+                      format_duration(pane), format_duration(kMaxPanesInWindow * pane)));
+    }
+  }
+}
+
+Pin read_pin(const Member& item, const Plan& plan) {
+  item.only({"level", "scope", "windows", "refresh"});
+  Pin pin{read_level(item.require("level")), "*"};
+  if (const auto scope = item.find("scope"); scope && pin.level != Level::global)
+    pin.scope = lower_case(scope->text());
+  if (const auto refresh = item.find("refresh"))
+    pin.refresh = read_duration(*refresh, Duration{1}, 24 * kHour);
+  if (const auto windows = item.find("windows")) {
+    std::vector<std::string_view> known;
+    known.reserve(plan.windows.size());
+    for (const Window& window : plan.windows) known.emplace_back(window.name);
+    for (const Member& name : some_items(*windows, kMaxWindows)) {
+      pin.windows.push_back(name.text());
+      if (plan.find_window(name.text()) == nullptr)
+        name.fail("is no window of the plan; " + suggest(name.text(), known));
+    }
+  }
+  return pin;
+}
+
+}  // namespace
+
+Owners parse_owners(std::string_view json, const std::string& file) {
+  return read_owners(Member::parse(json, file));
+}
+
+Plan parse_plan(std::string_view json, const std::string& file, const ReadNamedFile& read) {
+  const Member root = Member::parse(json, file);
+  root.only({"top_n", "headroom", "levels", "metrics", "owners", "time_zone", "watermark", "refresh",
+             "windows", "pinned", "bytes", "url", "exclude", "trusted_proxies", "dedup",
+             "max_unowned_domains", "budget"});
+  Plan plan;
+  read_line_rules(root, plan);
+  read_metrics(root, plan);
+  if (plan.variables().size() > kMaxVariables)
+    root.fail(fmt::format("uses more than {} different $variables", kMaxVariables));
+  read_windows(or_default(root, "windows"), plan);
+  for (const Member& pin : or_default(root, "pinned").items()) plan.pinned.push_back(read_pin(pin, plan));
+
+  if (const auto headroom = root.find("headroom")) plan.headroom = headroom->number(1, 100);
+  if (const auto watermark = root.find("watermark")) plan.watermark = read_duration(*watermark, {}, kHour);
+  if (const auto refresh = root.find("refresh")) plan.refresh = read_duration(*refresh, Duration{1}, kHour);
+  if (const auto most = root.find("max_unowned_domains"))
+    plan.max_unowned_domains = most->whole_number(0, 100'000);
+  if (const auto budget = root.find("budget")) plan.budget = budget->size();
+  if (const auto name = root.find("time_zone")) {
+    const std::optional<TimeZone> zone = TimeZone::named(name->text());
+    if (!zone)
+      name->fail("is no time zone known here; use an IANA name like Europe/Berlin, and install tzdata");
+    plan.time_zone = *zone;
+  }
+  if (const auto owners = root.find("owners")) {
+    plan.owners =
+        owners->is_text() && read ? parse_owners(read(owners->text()), owners->text()) : read_owners(*owners);
+  }
+  return plan;
+}
+
+}  // namespace edgetop

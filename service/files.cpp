@@ -1,0 +1,48 @@
+#include "service/files.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdio>
+#include <memory>
+
+#include "protocol/text/error.h"
+#include "protocol/text/units.h"
+
+namespace edgetop {
+namespace {
+
+constexpr std::size_t kMaxFileBytes = std::size_t{16} << 20;
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  const std::unique_ptr<std::FILE, decltype(&std::fclose)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::string text;
+  std::array<char, 16384> piece{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file.get()));
+    if (text.size() > kMaxFileBytes) {
+      throw UsageError(fmt::format("{}: is larger than {}; is it the right file?", path.string(),
+                                   readable_size(kMaxFileBytes)));
+    }
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw UsageError(
+        fmt::format("{}: cannot read it: {}", path.string(), std::generic_category().message(errno)));
+  }
+  return text;
+}
+
+Plan load_plan(const std::filesystem::path& path) {
+  if (path.empty()) return parse_plan("{}");
+  return parse_plan(read_file(path), path.string(), [&](const std::string& name) {
+    try {
+      return read_file(path.parent_path() / name);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: owners: {}", path.string(), error.what()));
+    }
+  });
+}
+
+}  // namespace edgetop

@@ -1,0 +1,47 @@
+#include "service/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <cstdlib>
+
+#include "protocol/text/escape.h"
+
+namespace edgetop::log {
+namespace {
+
+std::atomic<bool> stamped = false;
+
+// A message may quote text that is printable already, so its backslashes stay.
+std::string inert(std::string_view message) {
+  std::string text;
+  for (std::size_t end = 0; (end = message.find('\\')) != std::string_view::npos;
+       message.remove_prefix(end + 1)) {
+    append_printable(text, message.substr(0, end));
+    text += '\\';
+  }
+  return text + printable(message);
+}
+
+std::shared_ptr<spdlog::logger> make_logger(const char* pattern) {
+  auto logger = std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  logger->set_pattern(pattern, spdlog::pattern_time_type::utc);
+  return logger;
+}
+
+}  // namespace
+
+void stamp_lines() { stamped = true; }
+
+void write(Severity severity, std::string_view message) {
+  static const auto plain = make_logger("%v");
+  static const auto timed = make_logger("%Y-%m-%dT%H:%M:%SZ %v");
+  // The journal has its own times, and reads a line's priority from its start.
+  static const bool journal = std::getenv("JOURNAL_STREAM") != nullptr;
+  constexpr std::array kWords{"", "warning: ", "error: "};
+  constexpr std::array kPriorities{"<6>", "<4>", "<3>"};
+  const char* prefix = (stamped && journal ? kPriorities : kWords).at(static_cast<std::size_t>(severity));
+  (stamped && !journal ? timed : plain)->info("{}{}", prefix, inert(message));
+}
+
+}  // namespace edgetop::log

@@ -1,0 +1,1 @@
+edgetop_tests(plan_tests protocol_plan)
