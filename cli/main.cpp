@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   // In the order of --help.
   return run_command_line(argc, argv,
                           {
+                              add_demo,
                               // add_NAME,
                           });
 }

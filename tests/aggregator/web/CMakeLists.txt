@@ -1,0 +1,1 @@
+edgetop_tests(web_tests aggregator_web nlohmann_json::nlohmann_json)
