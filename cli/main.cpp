@@ -5,7 +5,10 @@ int main(int argc, char** argv) {
   // In the order of --help.
   return run_command_line(argc, argv,
                           {
+                              add_query,
+                              add_top,
+                              add_nodes,
+                              add_token,
                               add_demo,
-                              // add_NAME,
                           });
 }

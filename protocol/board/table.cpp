@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
+#include "protocol/board/columns.h"
 #include "protocol/board/view.h"
 #include "protocol/text/escape.h"
 #include "protocol/text/units.h"
@@ -45,6 +45,12 @@ std::string period_of(const Edition& edition) {
                      name_of(edition.state));
 }
 
+std::string total_of(const Board& board) {
+  const Count total = board.ranking.total;
+  if (board.value == Value::bytes) return readable_size(total) + " in all";
+  return fmt::format("{} request{} in all", readable_count(total), total == 1 ? "" : "s");
+}
+
 std::string exactness_of(const Board& board) {
   if (board.exact()) return "exact";
   std::string text = "not exact: ";
@@ -66,9 +72,7 @@ std::string losses_of(const Board& board) {
 }
 
 std::vector<std::string> table_lines(const Board& board) {
-  enum Column : std::size_t { kRank, kValue, kUpper, kShare, kKey, kColumns };
-  std::vector<std::array<std::string, kColumns>> cells{
-      {"#", board.value == Value::bytes ? "Bytes" : "Requests", "At most", "Share", "Key"}};
+  Cells cells{{"#", board.value == Value::bytes ? "Bytes" : "Requests", "At most", "Share", "Key"}};
   const Count total = board.ranking.total;
   Count listed = 0;
   bool bounded = false;
@@ -83,30 +87,13 @@ std::vector<std::string> table_lines(const Board& board) {
     cells.push_back({"", readable_value(board.value, total - listed), "",
                      readable_share(total - listed, total), "(all others)"});
   }
-
-  std::array<std::size_t, kColumns> widths{};
-  for (const auto& row : cells) {
-    for (std::size_t i = 0; i < kKey; ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::vector<std::string> lines;
-  for (const auto& row : cells) {
-    std::string& line = lines.emplace_back();
-    for (std::size_t i = 0; i < kKey; ++i) {
-      if (i != kUpper || bounded) line += fmt::format("{:>{}}  ", row[i], widths[i]);
-    }
-    line += row[kKey];
-  }
-  return lines;
+  return align_columns(cells, bounded ? "rrrrl" : "rr-rl");
 }
 
 void append_table(std::string& out, const Board& board) {
   out += title_of(board) + "\n";
   if (board.edition) out += period_of(*board.edition) + "\n";
-  out += fmt::format("{}{} in all; {}\n", readable_value(board.value, board.ranking.total),
-                     board.value == Value::bytes ? ""
-                     : board.ranking.total == 1  ? " request"
-                                                 : " requests",
-                     exactness_of(board));
+  out += total_of(board) + "; " + exactness_of(board) + "\n";
   if (const std::string losses = losses_of(board); !losses.empty()) out += losses + "\n";
   if (board.ranking.total == 0) return;
   for (const std::string& line : table_lines(board)) out += "  " + line + "\n";

@@ -16,6 +16,8 @@ std::string readable_share(Count part, Count total);
 std::string title_of(const Board& board);
 // "hour 2026-01-01T00:00:00Z to 2026-01-01T01:00:00Z, final"
 std::string period_of(const Edition& edition);
+// "1,234 requests in all"
+std::string total_of(const Board& board);
 // "exact", or why not.
 std::string exactness_of(const Board& board);
 // Empty if nothing was lost.

@@ -1,0 +1,67 @@
+#include "cli/remote/nodes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "protocol/board/columns.h"
+#include "protocol/text/escape.h"
+#include "protocol/text/units.h"
+
+namespace edgetop::cli {
+namespace {
+
+std::optional<Time> time_in(const Member& json, const std::string& name) {
+  const Member time = json.require(name);
+  return time.is_text() ? std::optional(parse_time(time.text(), {})) : std::nullopt;
+}
+
+// A server's text is escaped again, in case it was not.
+std::string name_in(const Member& json, const std::string& name) {
+  return printable(from_printable(json.require(name).text()));
+}
+
+std::vector<std::string> node_cells(const Member& node, Time now) {
+  const bool connected = node.require("connected").flag();
+  const std::optional<Time> watermark = time_in(node, "watermark");
+  std::vector<std::string> cells{name_in(node, "name"),
+                                 time_in(node, "retired") ? "retired"
+                                 : connected              ? "connected"
+                                                          : "missing",
+                                 name_in(node, "version"),
+                                 watermark ? format_duration(std::max(now - *watermark, Duration{0})) : "-"};
+  for (const char* fate : {"read", "counted", "rejected", "late", "dropped"}) {
+    cells.push_back(readable_count(node.require("lines").require(fate).whole_number(0, ~Count{0})));
+  }
+  cells.push_back(readable_size(node.require("bytes_sent").whole_number(0, ~Count{0})));
+  return cells;
+}
+
+}  // namespace
+
+std::string nodes_table(const Remote& remote) {
+  return remote.ask({.path = "/api/v1/nodes"}, [](const Member& fleet) -> std::string {
+    const Time now = parse_time(fleet.require("now").text(), {});
+    Cells cells{
+        {"Node", "State", "Version", "Lag", "Read", "Counted", "Rejected", "Late", "Dropped", "Sent"}};
+    for (const Member& node : fleet.require("nodes").items()) cells.push_back(node_cells(node, now));
+    if (cells.size() == 1) return "No agent has connected yet.\n";
+    std::string table;
+    for (const std::string& line : align_columns(cells, "lllrrrrrrr")) table += line + "\n";
+    return table;
+  });
+}
+
+std::string retire_node(const Remote& remote, const std::string& name) {
+  const Time until = remote.ask(
+      {.method = "DELETE", .path = "/api/v1/nodes/" + name},
+      [](const Member& answer) { return parse_time(answer.require("keep_running_until").text(), {}); });
+  const std::string retired =
+      printable(name) + " is retired: windows that start from now on do not expect it.\n";
+  const Duration left = until - to_time(clock_now());
+  if (left <= Duration{0}) return retired + "Its agent can stop now.\n";
+  return retired + fmt::format("Leave its agent running until {} ({}), for the windows that have begun.\n",
+                               format_time(until), format_duration(left));
+}
+
+}  // namespace edgetop::cli

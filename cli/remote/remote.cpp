@@ -1,0 +1,57 @@
+#include "cli/remote/remote.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "protocol/board/read_board.h"
+#include "protocol/text/escape.h"
+#include "service/files.h"
+
+namespace edgetop::cli {
+namespace {
+
+std::string token_of(const RemoteOptions& options) {
+  const char* from_environment = std::getenv("EDGETOP_TOKEN");
+  std::string token = !options.token_file.empty()   ? read_file(options.token_file)
+                      : from_environment != nullptr ? from_environment
+                                                    : "";
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (token.starts_with(kByteOrderMark)) token.erase(0, kByteOrderMark.size());
+  token.erase(token.find_last_not_of(" \t\r\n") + 1);
+  token.erase(0, token.find_first_not_of(" \t\r\n"));
+  if (token.empty() && !options.token_file.empty()) {
+    throw UsageError(options.token_file + ": is empty; it should hold what `edgetop token` printed");
+  }
+  return token;
+}
+
+std::string complaint_in(const http::Response& response) {
+  try {
+    return from_printable(Member::parse(response.body, "answer").require("error").text());
+  } catch (const UsageError&) {
+    return "the answer is not an aggregator's; check --server";
+  }
+}
+
+}  // namespace
+
+Remote::Remote(const RemoteOptions& options)
+    : server_(options.server),
+      client_({.url = options.server, .ca = options.ca, .token = token_of(options)}) {}
+
+std::string Remote::send(const http::Request& request) const {
+  http::Response response = client_.send(request);
+  if (response.status == 200) return std::move(response.body);
+  if (response.status == 400) throw UsageError(complaint_in(response));
+  if (response.status == 401) {
+    throw Error(server_ + " wants a token that is in force; give --token-file FILE or set EDGETOP_TOKEN");
+  }
+  throw Error(fmt::format("{} answered {}: {}", server_, response.status, complaint_in(response)));
+}
+
+Board Remote::board(const http::Fields& parameters) const {
+  return ask({.path = "/api/v1/top", .parameters = parameters}, read_board);
+}
+
+}  // namespace edgetop::cli

@@ -1,0 +1,163 @@
+#include "cli/top/viewer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "protocol/board/table.h"
+#include "protocol/board/view.h"
+#include "protocol/text/escape.h"
+
+namespace edgetop::cli {
+namespace {
+
+constexpr std::size_t kBarWidth = 10;
+constexpr const char* kKeyHelp =
+    "m metric  w window  l level  s scope  / find  arrows scroll  p pause  q quit";
+constexpr const char* kSearchHelp = "Type part of a user or domain  arrows choose  Enter go  Esc back";
+
+// Leading names give way if the chosen one would be off the screen.
+Line tabs(const char* label, const std::vector<std::string>& names, const std::string& chosen,
+          std::size_t width) {
+  Line line{{fmt::format("{:<7}", label), Style::faint}};
+  std::size_t used = line.front().text.size();
+  for (const std::string& name : names) {
+    line.push_back({" " + printable(name) + " ", name == chosen ? Style::chosen : Style::plain});
+    used += line.back().text.size();
+    while (name == chosen && used > width && line.size() > 2) {
+      used -= line[1].text.size();
+      line.erase(line.begin() + 1);
+    }
+  }
+  return line;
+}
+
+Span bar(Count value, Count largest) {
+  const double share = largest == 0 ? 0 : static_cast<double>(value) / static_cast<double>(largest);
+  const auto length = static_cast<std::size_t>(std::min(share, 1.0) * kBarWidth);
+  return {fmt::format("{:<{}} ", std::string(length, '|'), kBarWidth), Style::bar};
+}
+
+}  // namespace
+
+TopViewer::TopViewer(Catalog catalog, Board first)
+    : catalog_(std::move(catalog)),
+      selection_{first.metric, first.scope, first.edition ? first.edition->window : ""},
+      board_(std::move(first)) {}
+
+void TopViewer::receive(News news) {
+  if (news.catalog) catalog_ = std::move(*news.catalog);
+  if (news.selection != selection_ || (paused_ && board_)) return;
+  problem_ = std::move(news.problem);
+  if (news.board) board_ = std::move(news.board);
+}
+
+bool TopViewer::press(Key key) {
+  if (search_) {
+    type(key);
+    return true;
+  }
+  if (key.kind == Key::left) return command('M');
+  if (key.kind == Key::right) return command('m');
+  if (key.kind == Key::up) scrolled_ -= std::min<std::size_t>(scrolled_, 1);
+  if (key.kind == Key::down) ++scrolled_;
+  if (key.kind == Key::page_up) scrolled_ -= std::min(scrolled_, rows_shown_);
+  if (key.kind == Key::page_down) scrolled_ += rows_shown_;
+  if (key.kind == Key::home) scrolled_ = 0;
+  return key.kind != Key::character || command(key.byte);
+}
+
+bool TopViewer::command(char letter) {
+  const char lower = lower_case({&letter, 1}).front();
+  const int step = lower == letter ? 1 : -1;
+  if (lower == 'm') select(catalog_.next_metric(selection_, step));
+  if (lower == 'w') select(catalog_.next_window(selection_, step));
+  if (lower == 'l') select(catalog_.next_level(selection_, step));
+  if (lower == 's') select(catalog_.next_scope(selection_, step));
+  if (lower == 'p') paused_ = !paused_;
+  if (lower == '/') search_.emplace();
+  return lower != 'q';
+}
+
+void TopViewer::type(Key key) {
+  if (key.kind == Key::none) return;
+  const std::vector<Scope> found = catalog_.find(*search_);
+  if (key.kind == Key::up || key.kind == Key::down) {
+    if (key.kind == Key::up && match_ > 0) --match_;
+    if (key.kind == Key::down && match_ + 1 < std::min(found.size(), rows_shown_)) ++match_;
+    return;
+  }
+  if (key.kind == Key::character) *search_ += key.byte;
+  if (key.kind == Key::backspace && !search_->empty()) search_->pop_back();
+  if (key.kind == Key::enter && match_ < found.size()) select(catalog_.with_scope(selection_, found[match_]));
+  if (key.kind == Key::enter || key.kind == Key::escape) search_.reset();
+  match_ = 0;
+}
+
+void TopViewer::select(Selection selection) {
+  if (selection == selection_) return;
+  selection_ = std::move(selection);
+  board_.reset();
+  problem_.clear();
+  scrolled_ = 0;
+}
+
+std::vector<Line> TopViewer::heading(std::size_t width) const {
+  const std::string title = title_of({.metric = selection_.metric, .scope = selection_.scope});
+  std::vector<Line> lines{
+      {{"edgetop  " + title, Style::strong}, {paused_ ? "  paused" : "", Style::warning}},
+      tabs("Metric", catalog_.metrics_at(selection_.scope.level), selection_.metric, width),
+      tabs("Window", catalog_.windows(), selection_.window, width)};
+  if (board_) {
+    if (board_->edition) lines.push_back({{period_of(*board_->edition)}});
+    lines.push_back({{total_of(*board_) + "; "},
+                     {exactness_of(*board_), board_->exact() ? Style::good : Style::warning}});
+    if (std::string losses = losses_of(*board_); !losses.empty()) lines.push_back({{losses, Style::warning}});
+  }
+  if (!problem_.empty()) lines.push_back({{printable(problem_), Style::warning}});
+  lines.emplace_back();
+  return lines;
+}
+
+std::vector<Line> TopViewer::rows() const {
+  if (!board_) return {{{problem_.empty() ? "Asking..." : "", Style::faint}}};
+  if (board_->ranking.total == 0) return {{{"No traffic in this window.", Style::faint}}};
+  const std::span<const Row> ranked = shown_rows(*board_);
+  std::vector<Line> lines;
+  for (std::string& text : table_lines(*board_)) {
+    const std::size_t rank = lines.size();
+    const bool is_row = rank >= 1 && rank <= ranked.size();
+    lines.push_back({is_row ? bar(ranked[rank - 1].value, ranked.front().value) : bar(0, 0),
+                     {std::move(text), rank == 0 ? Style::strong
+                                       : is_row  ? Style::plain
+                                                 : Style::faint}});
+  }
+  return lines;
+}
+
+std::vector<Line> TopViewer::matches() const {
+  std::vector<Line> lines{{{"Find: " + printable(*search_) + "_", Style::strong}}};
+  for (const Scope& scope : catalog_.find(*search_)) {
+    const Style style = lines.size() == match_ + 1 ? Style::chosen : Style::plain;
+    lines.push_back(
+        {{fmt::format("{:<7}", name_of(scope.level)), Style::faint}, {printable(scope.name), style}});
+  }
+  if (lines.size() == 1) lines.push_back({{"No user or domain fits.", Style::faint}});
+  return lines;
+}
+
+std::vector<Line> TopViewer::page(std::size_t height, std::size_t width) {
+  std::vector<Line> lines = heading(width);
+  // The first line of the body stays while the others scroll, and the help is always last.
+  const std::vector<Line> body = search_ ? matches() : rows();
+  lines.push_back(body.front());
+  rows_shown_ = height - std::min(height, lines.size() + 1);
+  const std::size_t hidden = body.size() - 1 - std::min(body.size() - 1, rows_shown_);
+  scrolled_ = search_ ? 0 : std::min(scrolled_, hidden);
+  lines.insert(lines.end(), body.begin() + 1 + static_cast<std::ptrdiff_t>(scrolled_), body.end());
+  lines.resize(std::max<std::size_t>(height, 1) - 1);
+  lines.push_back({{search_ ? kSearchHelp : kKeyHelp, Style::faint}});
+  return lines;
+}
+
+}  // namespace edgetop::cli

@@ -1,0 +1,313 @@
+openapi: 3.1.0
+info:
+  title: edgetop aggregator
+  version: "1"
+  description: >
+    Exact top-N boards for a CDN. api.md explains tokens, bounds and defaults. Later releases may add
+    members to any object. In keys and names a control byte, a backslash or a byte that is not valid
+    UTF-8 is written \xHH.
+servers:
+  - url: http://127.0.0.1:7411
+security:
+  - token: []
+  - {}
+paths:
+  /api/v1/top:
+    get:
+      operationId: top
+      summary: One board
+      parameters:
+        - $ref: "#/components/parameters/metric"
+        - $ref: "#/components/parameters/level"
+        - $ref: "#/components/parameters/scope"
+        - $ref: "#/components/parameters/window"
+        - $ref: "#/components/parameters/at"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - name: node
+          in: query
+          description: Asks only the nodes whose name fits this glob. Not for a user's token.
+          schema: {type: string}
+        - name: "n"
+          in: query
+          description: How many rows. Those past the metric's top_n come from the headroom.
+          schema: {type: integer, minimum: 1, maximum: 10000}
+        - name: exclude
+          in: query
+          description: Leaves out the keys that fit these globs, and refills from the headroom.
+          schema: {type: array, maxItems: 32, items: {type: string, maxLength: 1024}}
+        - $ref: "#/components/parameters/format"
+      responses:
+        "200":
+          description: The board; an empty one if there was no traffic
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Board"}}
+            text/csv: {schema: {$ref: "#/components/schemas/Table"}}
+            text/tab-separated-values: {schema: {$ref: "#/components/schemas/Table"}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/boards:
+    get:
+      operationId: boards
+      summary: Every stored board of one ended window, streamed; 404 until there is one
+      parameters:
+        - $ref: "#/components/parameters/window"
+        - $ref: "#/components/parameters/at"
+        - $ref: "#/components/parameters/metric"
+        - $ref: "#/components/parameters/level"
+        - $ref: "#/components/parameters/format"
+      responses:
+        "200":
+          description: The boards
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [boards]
+                properties:
+                  boards: {type: array, items: {$ref: "#/components/schemas/Board"}}
+            text/csv: {schema: {$ref: "#/components/schemas/Table"}}
+            text/tab-separated-values: {schema: {$ref: "#/components/schemas/Table"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/series:
+    get:
+      operationId: series
+      summary: One scope's traffic over time
+      parameters:
+        - $ref: "#/components/parameters/level"
+        - $ref: "#/components/parameters/scope"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - name: step
+          in: query
+          description: Whole minutes, as 5m or as seconds.
+          schema: {type: string}
+      responses:
+        "200":
+          description: A point for every step
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [step, points]
+                properties:
+                  step: {type: integer, description: Seconds}
+                  points: {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Point"}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/scopes:
+    get:
+      operationId: scopes
+      summary: The users and domains that this token can ask for
+      responses:
+        "200":
+          description: Their names
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [users, domains]
+                properties:
+                  users: {type: array, items: {type: string}}
+                  domains: {type: array, items: {type: string}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/plan:
+    get:
+      operationId: plan
+      summary: The plan in force; reduced for a user's token
+      responses:
+        "200":
+          description: As plan.md describes it, with its defaults filled in and its owners inline
+          content:
+            application/json:
+              schema: {type: object, required: [metrics, windows]}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/whoami:
+    get:
+      operationId: whoami
+      summary: What this token stands for
+      responses:
+        "200":
+          description: Without tokens, everyone is an admin with no name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [role, name, user, tokens]
+                properties:
+                  role: {enum: [admin, reader, user]}
+                  name: {type: [string, "null"]}
+                  user: {type: [string, "null"]}
+                  tokens: {type: boolean}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes:
+    get:
+      operationId: nodes
+      summary: The fleet; for a reader or admin
+      responses:
+        "200":
+          description: Every node that has connected
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [now, nodes]
+                properties:
+                  now: {$ref: "#/components/schemas/Time"}
+                  nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes/{name}:
+    delete:
+      operationId: retire
+      summary: Stops expecting a node in windows that start later; for an admin
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: It is retired
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, keep_running_until]
+                properties:
+                  name: {type: string}
+                  keep_running_until: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus metrics; for a reader or admin
+      responses:
+        "200":
+          description: As monitoring.md lists them
+          content:
+            text/plain: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: health
+      summary: Liveness
+      security: []
+      responses:
+        "200":
+          description: The process serves
+          content:
+            application/json:
+              schema: {type: object, required: [status], properties: {status: {const: ok}}}
+  /:
+    get:
+      operationId: dashboard
+      summary: The dashboard
+      security: []
+      responses:
+        "200":
+          description: Its page
+          content:
+            text/html: {schema: {type: string}}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: From `edgetop token`. Needed if `tokens` is configured.}
+  parameters:
+    metric: {name: metric, in: query, description: A metric of the plan., schema: {type: string}}
+    level: {name: level, in: query, schema: {$ref: "#/components/schemas/Level"}}
+    scope: {name: scope, in: query, description: The domain or user., schema: {type: string}}
+    window: {name: window, in: query, description: A window of the plan., schema: {type: string}}
+    at:
+      name: at
+      in: query
+      description: Picks the window that holds this time; of a sliding one, the last that ended by then.
+      schema: {$ref: "#/components/schemas/TimeAsked"}
+    from: {name: from, in: query, description: The start of a range., schema: {$ref: "#/components/schemas/TimeAsked"}}
+    to: {name: to, in: query, description: Its end; now by default., schema: {$ref: "#/components/schemas/TimeAsked"}}
+    format: {name: format, in: query, schema: {enum: [json, csv, tsv], default: json}}
+  responses:
+    NotModified:
+      description: If-None-Match holds this answer's ETag
+    Error:
+      description: 400, 401, 403, 404, 405, 429, 500 or 503
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}}}
+  schemas:
+    Count: {type: integer, minimum: 0}
+    Level: {enum: [domain, user, global]}
+    Time: {type: string, format: date-time}
+    TimeOrNull: {type: [string, "null"], format: date-time}
+    TimeAsked: {type: string, description: "RFC 3339, Unix seconds, now, or relative like -5m"}
+    Table:
+      type: string
+      description: A header row, and the columns metric level scope rank key value upper total exact start end
+    Board:
+      type: object
+      required: [metric, value, level, scope, window, start, end, state, version, nodes, lost, exact, total, unlisted_upper, rows]
+      properties:
+        metric: {type: string}
+        value: {enum: [requests, bytes]}
+        level: {$ref: "#/components/schemas/Level"}
+        scope: {type: string, description: Empty for the global scope}
+        window: {type: string, description: Empty for a range}
+        start: {$ref: "#/components/schemas/Time"}
+        end: {$ref: "#/components/schemas/Time"}
+        state: {enum: [open, closed, final]}
+        version: {$ref: "#/components/schemas/Count"}
+        nodes:
+          type: object
+          required: [expected, reported, missing]
+          properties:
+            expected: {$ref: "#/components/schemas/Count"}
+            reported: {$ref: "#/components/schemas/Count"}
+            missing: {type: array, items: {type: string}}
+        lost:
+          type: object
+          description: Lines of that time, fleet-wide, that no board could count
+          required: [rejected, late, dropped]
+          properties:
+            rejected: {$ref: "#/components/schemas/Count"}
+            late: {$ref: "#/components/schemas/Count"}
+            dropped: {$ref: "#/components/schemas/Count"}
+        partial: {const: true, description: Present if part of the time was not counted for this metric}
+        exact: {type: boolean, description: Proved to equal a full GROUP BY}
+        total: {$ref: "#/components/schemas/Count", description: The exact sum over all keys}
+        unlisted_upper: {$ref: "#/components/schemas/Count", description: No key outside rows counts more}
+        rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
+    Row:
+      type: object
+      required: [rank, key, value, upper]
+      properties:
+        rank: {type: integer, minimum: 1}
+        key: {type: string}
+        value: {$ref: "#/components/schemas/Count", description: At most the truth}
+        upper: {$ref: "#/components/schemas/Count", description: At least the truth}
+    Point:
+      type: object
+      required: [start, requests, bytes, cache_hits, status]
+      properties:
+        start: {$ref: "#/components/schemas/Time"}
+        requests: {$ref: "#/components/schemas/Count"}
+        bytes: {$ref: "#/components/schemas/Count"}
+        cache_hits: {$ref: "#/components/schemas/Count"}
+        status:
+          type: object
+          required: [1xx, 2xx, 3xx, 4xx, 5xx]
+          additionalProperties: {$ref: "#/components/schemas/Count"}
+    Node:
+      type: object
+      required: [name, version, connected, watermark, last_seen, retired, lines, bytes_sent, bytes_received]
+      properties:
+        name: {type: string}
+        version: {type: string}
+        connected: {type: boolean}
+        watermark: {$ref: "#/components/schemas/TimeOrNull"}
+        last_seen: {$ref: "#/components/schemas/TimeOrNull"}
+        retired: {$ref: "#/components/schemas/TimeOrNull"}
+        lines:
+          type: object
+          required: [read, counted, rejected, excluded, late, duplicate, dropped]
+          additionalProperties: {$ref: "#/components/schemas/Count"}
+        bytes_sent: {$ref: "#/components/schemas/Count"}
+        bytes_received: {$ref: "#/components/schemas/Count"}

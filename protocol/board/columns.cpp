@@ -1,0 +1,26 @@
+#include "protocol/board/columns.h"
+
+#include <algorithm>
+
+namespace edgetop {
+
+std::vector<std::string> align_columns(const Cells& rows, std::string_view sides) {
+  std::vector<std::size_t> widths(sides.size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < sides.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::vector<std::string> lines;
+  for (const auto& row : rows) {
+    std::string& line = lines.emplace_back();
+    for (std::size_t i = 0; i < sides.size(); ++i) {
+      if (sides[i] == '-') continue;
+      const std::size_t padding = widths[i] - row[i].size();
+      if (sides[i] == 'r') line.append(padding, ' ');
+      line += row[i];
+      if (i + 1 < sides.size()) line.append(sides[i] == 'l' ? padding + 2 : 2, ' ');
+    }
+  }
+  return lines;
+}
+
+}  // namespace edgetop

@@ -1,0 +1,1 @@
+edgetop_tests(aggregator_http_tests aggregator_http)

@@ -1,0 +1,1 @@
+edgetop_tests(redis_tests aggregator_redis)

@@ -1,0 +1,63 @@
+// A request's target, through every route's parameters. A bad one may only be refused.
+#include <cstdint>
+#include <cstdlib>
+
+#include "aggregator/http/parameters.h"
+#include "protocol/text/glob.h"
+#include "protocol/text/units.h"
+
+namespace {
+
+using namespace edgetop;
+using namespace edgetop::aggregator;
+
+constexpr Time kNow{Duration{1767225600}};
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void check_range(const Range& range) {
+  require(range.start < range.end);
+  require(format_time(range.start) != format_time(range.end));
+}
+
+void read_top(const http::Fields& fields, const Viewer& viewer) {
+  const TopRequest top = read_top_request(fields, viewer, kNow);
+  require(top.query.viewer == viewer && (!viewer || top.query.nodes.empty()));
+  require(top.query.scope.name.empty() == (top.query.scope.level == Level::global));
+  require(top.rows.value_or(1) >= 1 && top.rows.value_or(1) <= 10'000);
+  if (top.query.range) check_range(*top.query.range);
+  for (const std::string& glob : top.exclude) glob_matches(glob, top.query.scope.name);
+}
+
+void read_boards(const http::Fields& fields, const Viewer& viewer) {
+  require(read_boards_request(fields, viewer, kNow).query.viewer == viewer);
+}
+
+void read_series(const http::Fields& fields, const Viewer& viewer) {
+  const SeriesQuery series = read_series_request(fields, viewer, kNow);
+  require(series.viewer == viewer && series.step.count() > 0 && series.step.count() % 60 == 0);
+  check_range(series.range);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  http::Request request;
+  try {
+    http::parse_target({reinterpret_cast<const char*>(data), size}, request);
+  } catch (const UsageError&) {
+    return 0;
+  }
+  for (const auto read : {read_top, read_boards, read_series}) {
+    for (const Viewer& viewer : {Viewer(), Viewer("acme")}) {
+      try {
+        read(request.parameters, viewer);
+      } catch (const UsageError&) {
+      } catch (const Forbidden&) {
+      }
+    }
+  }
+  return 0;
+}
