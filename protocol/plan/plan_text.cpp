@@ -96,6 +96,7 @@ std::string to_json_text(const Plan& plan) {
             {"time_zone", plan.time_zone.name()},
             {"watermark", format_duration(plan.watermark)},
             {"refresh", format_duration(plan.refresh)},
+            {"metrics", Json::array()},
             {"pinned", Json::array()},
             {"bytes", plan.bytes_with_headers ? "sent" : "body"},
             {"url", url_rules(plan)},
