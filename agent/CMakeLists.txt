@@ -13,3 +13,7 @@ edgetop_library(agent_link link protocol_wire service)
 edgetop_library(agent_node node agent_store service)
 
 edgetop_library(agent_monitor monitor service_metrics)
+
+edgetop_library(agent_ring ring agent_parse)
+
+add_subdirectory(plugin)

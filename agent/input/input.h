@@ -57,6 +57,7 @@ struct FileInputConfig {
 struct RingInputConfig {
   std::filesystem::path path;
   std::uint64_t size = std::uint64_t{128} << 20;
+  std::uint32_t lanes = 0;  // 0: enough for this machine
 };
 
 // One Input for all files, so that a file with two names is read once. `position` is none for an

@@ -1,0 +1,1 @@
+edgetop_tests(ring_tests agent_ring libedgetop)
