@@ -6,7 +6,7 @@ edgetop_library(agent_keys keys agent_parse PkgConfig::maxminddb)
 
 edgetop_library(agent_count count agent_keys protocol_topn)
 
-edgetop_library(agent_store store agent_count protocol_wire)
+edgetop_library(agent_store store agent_count protocol_wire service)
 
 edgetop_library(agent_link link protocol_wire service)
 

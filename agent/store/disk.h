@@ -8,7 +8,15 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/text/error.h"
+
 namespace edgetop::agent {
+
+// Stored bytes are not what was written.
+class Damage : public Error {
+ public:
+  using Error::Error;
+};
 
 class FileWriter {
  public:
@@ -22,6 +30,7 @@ class FileReader {
  public:
   virtual ~FileReader() = default;
   virtual std::uint64_t size() const = 0;
+  // Throws Damage.
   virtual void read(std::uint64_t offset, std::span<char> into) const = 0;
 };
 

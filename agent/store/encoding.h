@@ -4,17 +4,11 @@
 #include <string_view>
 
 #include "agent/count/counts.h"
+#include "agent/store/disk.h"
 #include "protocol/plan/time.h"
-#include "protocol/text/error.h"
 
 // The numbers and texts that segments and manifests are made of.
 namespace edgetop::agent {
-
-// Stored bytes are not what was written.
-class Damage : public Error {
- public:
-  using Error::Error;
-};
 
 inline constexpr std::size_t kMaxNumberBytes = 10;
 

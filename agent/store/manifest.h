@@ -9,11 +9,9 @@
 namespace edgetop::agent {
 
 struct SegmentInfo {
-  std::uint64_t file = 0;  // 0 for a segment with nothing but lines that were not counted
+  std::uint64_t file = 0;  // 0 if it only has lost lines, or if its `lines` were lost to damage
   Range range;
-  // The watermarks at which its first and last lines arrived.
-  Time first_arrival;
-  Time last_arrival;
+  Time arrival;  // the committed watermark when its first lines came
   Time written;
   std::uint64_t plan_version = 0;
   wire::Sequence sequence = 0;

@@ -42,6 +42,16 @@ struct LineCounts {
   Count duplicate = 0;
   Count dropped = 0;
 
+  LineCounts& operator+=(const LineCounts& other) {
+    read += other.read;
+    counted += other.counted;
+    rejected += other.rejected;
+    excluded += other.excluded;
+    late += other.late;
+    duplicate += other.duplicate;
+    dropped += other.dropped;
+    return *this;
+  }
   bool operator==(const LineCounts&) const = default;
 };
 

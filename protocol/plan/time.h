@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <compare>
 
@@ -24,6 +25,7 @@ struct Range {
   bool contains(Time time) const { return start <= time && time < end; }
   bool contains(const Range& other) const { return start <= other.start && other.end <= end; }
   bool overlaps(const Range& other) const { return start < other.end && other.start < end; }
+  Range within(const Range& other) const { return {std::max(start, other.start), std::min(end, other.end)}; }
   auto operator<=>(const Range&) const = default;
 };
 

@@ -49,8 +49,7 @@ struct Progress {
   LineCounts lines;
   // Ranges that start earlier are refused.
   Time kept_from;
-  // The kept windows that this connection has not confirmed by Stored, oldest first. Past 4,096 the
-  // rest waits, and the watermark is held at the start of the first that waits.
+  // The kept windows that this connection has not confirmed by Stored, oldest first.
   std::vector<WindowStatus> windows;
 };
 
@@ -80,7 +79,7 @@ struct DomainTraffic {
 struct Domains {
   SnapshotId snapshot = 0;
   std::vector<DomainTraffic> domains;
-  // Unowned domains were left out, so `-` and global boards cannot be rolled up from these.
+  // Domains were left out, so user and global boards cannot be rolled up from these.
   bool folded = false;
 };
 
@@ -101,9 +100,9 @@ struct Series {
 // From the aggregator ----------------------------------------------------------------------------
 
 struct PlanEdition {
-  std::uint64_t version = 0;
-  Time from;         // the event time from which it holds: an edge of its panes and of those before
-  std::string json;  // to_json_text
+  std::uint64_t version = 0;  // a hash of `json`
+  Time from;                  // the event time from which it holds
+  std::string json;           // to_json_text
 
   bool operator==(const PlanEdition&) const = default;
 };
@@ -128,7 +127,8 @@ struct Open {
   Time cutoff = Time::max();
 };
 
-// Answered by Domains: all owned ones, and the unowned with the most requests.
+// Answered by Domains: all that the owners name in full, and the busiest of the unowned and of
+// each owner's others, which strangers can make up.
 struct AskDomains {
   SnapshotId snapshot = 0;
   std::size_t max_unowned = 0;
@@ -168,6 +168,7 @@ struct Stored {
 struct Ping {};
 
 using FromAgent = std::variant<Hello, Progress, Opened, Refused, Domains, Answers, Series>;
-using FromAggregator = std::variant<Plans, Denied, Open, AskDomains, AskBoards, AskSeries, Close, Stored, Ping>;
+using FromAggregator =
+    std::variant<Plans, Denied, Open, AskDomains, AskBoards, AskSeries, Close, Stored, Ping>;
 
 }  // namespace edgetop::wire

@@ -1,0 +1,117 @@
+#include "agent/node/counter.h"
+
+#include "agent/node/windows.h"
+#include "protocol/plan/grid.h"
+
+namespace edgetop::agent {
+
+Counter::Counter(const State& state, const Geo& geo, Duplicates* duplicates)
+    : plans_(state.plans), duplicates_(duplicates) {
+  std::vector<const Plan*> plans;
+  plans.reserve(plans_.size());
+  for (const PlanInForce& plan : plans_) plans.push_back(&plan.known->plan);
+  wanted_ = wanted_by(plans);
+  for (const Plan* plan : plans)
+    batches_.emplace_back(*plan, wanted_, geo, random_seed(), /*with_traffic=*/true);
+  clear(state);
+}
+
+void Counter::clear(const State& state) {
+  slices_.clear();
+  watermark_ = state.watermark;
+  kept_from_ = state.kept_from;
+  lines_ = {};
+}
+
+std::size_t Counter::plan_at(Time time) const {
+  std::size_t index = plans_.size() - 1;
+  while (index > 0 && time < plans_[index].from) --index;
+  return index;
+}
+
+Range Counter::range_at(Time time) const {
+  const Plan& newest = plans_.back().known->plan;
+  Range range = cell_at(newest, time, now_);
+  for (const Window& window : newest.windows) {
+    if (!window.slide) range = range.within(window_at(newest, window, time));
+  }
+  const std::size_t plan = plan_at(time);
+  return range.within({plan > 0 ? plans_[plan].from : Time::min(),
+                       plan + 1 < plans_.size() ? plans_[plan + 1].from : Time::max()});
+}
+
+OpenSlice& Counter::slice_at(Time time) {
+  for (OpenSlice& slice : slices_) {
+    if (slice.range.contains(time)) return slice;
+  }
+  const Range range = range_at(time);
+  const bool late = range.start < kept_from_ || watermark_ >= last_cutoff(plans_.back().known->plan, range);
+  return slices_.emplace_back(OpenSlice{range, plan_at(time), late});
+}
+
+void Counter::count(std::span<Record> records) {
+  lines_.read += records.size();
+  while (!records.empty()) {
+    OpenSlice& slice = slice_at(records.front().time);
+    const auto others = std::partition(records.begin(), records.end(),
+                                       [&](const Record& it) { return slice.range.contains(it.time); });
+    add(slice, {records.begin(), others});
+    records = {others, records.end()};
+  }
+}
+
+void Counter::add(OpenSlice& slice, std::span<Record> records) {
+  KeyedBatch& batch = batches_[slice.plan];
+  const std::span<Record> included = batch.keep_included(records);
+  lines_.excluded += records.size() - included.size();
+  const std::span<Record> fresh = keep_new(plans_[slice.plan].known->plan, included);
+  lines_.duplicate += included.size() - fresh.size();
+
+  if (slice.late) {
+    lines_.late += fresh.size();
+    slice.lost.late += fresh.size();
+  } else if (!fresh.empty()) {
+    lines_.counted += fresh.size();
+    slice.lines += fresh.size();
+    batch.fill(fresh);
+    if (!slice.pane) slice.pane.emplace(batch);
+    slice.pane->add(batch);
+  }
+}
+
+std::span<Record> Counter::keep_new(const Plan& plan, std::span<Record> records) {
+  if (!plan.dedup) return records;
+  const auto variable = std::find(wanted_.variables.begin(), wanted_.variables.end(), *plan.dedup);
+  if (variable == wanted_.variables.end()) return records;
+  const auto end = std::remove_if(records.begin(), records.end(), [&](const Record& record) {
+    const std::string_view id =
+        record.variables[static_cast<std::size_t>(variable - wanted_.variables.begin())];
+    return !id.empty() && id != kAbsent && duplicates_->seen(id);
+  });
+  return {records.begin(), end};
+}
+
+void Counter::reject(Time time, std::uint64_t lines) {
+  lines_.read += lines;
+  lines_.rejected += lines;
+  slice_at(std::min(time, now_)).lost.rejected += lines;
+}
+
+void Counter::drop(Time time, std::uint64_t records) {
+  lines_.dropped += records;
+  slice_at(std::min(time, now_)).lost.dropped += records;
+}
+
+std::size_t Counter::memory() const {
+  std::size_t bytes = 0;
+  for (const OpenSlice& slice : slices_) bytes += slice.pane ? slice.pane->memory() : 0;
+  return bytes;
+}
+
+std::size_t Counter::sealed_bytes() const {
+  std::size_t bytes = 0;
+  for (const OpenSlice& slice : slices_) bytes += slice.pane ? slice.pane->sealed_bytes() : 0;
+  return bytes;
+}
+
+}  // namespace edgetop::agent

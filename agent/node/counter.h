@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+
+#include "agent/count/pane.h"
+#include "agent/input/input.h"
+#include "agent/node/duplicates.h"
+#include "agent/store/state.h"
+
+namespace edgetop::agent {
+
+// What came since the last commit for one slice of time.
+struct OpenSlice {
+  Range range;
+  std::size_t plan = 0;  // an index into the plans in force
+  bool late = false;     // for every window
+  std::optional<Pane> pane;
+  Count lines = 0;
+  Lost lost;
+};
+
+// Sorts Records into panes by their time, under the plans in force. For one thread.
+class Counter final : public RecordSink {
+ public:
+  // `geo` must outlive it. `duplicates` is null unless a plan has `dedup`.
+  Counter(const State& state, const Geo& geo, Duplicates* duplicates);
+
+  const Wanted& wanted() const { return wanted_; }
+  void set_clock(Time now) { now_ = now; }
+
+  void count(std::span<Record> records) override;
+  void reject(Time time, std::uint64_t lines) override;
+  void drop(Time time, std::uint64_t records) override;
+
+  const std::deque<OpenSlice>& slices() const { return slices_; }
+  const LineCounts& lines() const { return lines_; }
+  std::size_t memory() const;
+  std::size_t sealed_bytes() const;
+  // The slice of time that a line would go to.
+  Range range_at(Time time) const;
+
+  // Starts afresh once `state` holds what was counted.
+  void clear(const State& state);
+
+ private:
+  std::size_t plan_at(Time time) const;
+  OpenSlice& slice_at(Time time);
+  void add(OpenSlice& slice, std::span<Record> records);
+  std::span<Record> keep_new(const Plan& plan, std::span<Record> records);
+
+  std::vector<PlanInForce> plans_;
+  Wanted wanted_;
+  std::deque<KeyedBatch> batches_;  // by plan
+  Duplicates* duplicates_;
+  Time now_;
+  Time watermark_;
+  Time kept_from_;
+  LineCounts lines_;
+  std::deque<OpenSlice> slices_;
+};
+
+}  // namespace edgetop::agent

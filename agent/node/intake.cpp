@@ -1,0 +1,221 @@
+#include "agent/node/intake.h"
+
+#include "agent/store/seal.h"
+#include "protocol/text/units.h"
+#include "service/log.h"
+
+namespace edgetop::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kDuplicatesName = "dedup";
+// An id takes 24 bytes, and 48 more while it is committed.
+constexpr std::uint64_t kMemoryPerId = 512;
+constexpr std::size_t kMaxOpenSlices = 256;
+
+}  // namespace
+
+Intake::Intake(Disk& disk, Store& store, const NodeSettings& settings, Counters& counters)
+    : disk_(disk), store_(store), settings_(settings), counters_(counters), geo_(settings.geo_databases) {
+  const std::shared_ptr<const State> state = store_.state();
+  offered_ = state->plans;
+  if (!state->plans.empty()) start_counting(*state);
+  show_counts(*state);
+}
+
+void Intake::add_input(const std::string& name, std::unique_ptr<Input> input) {
+  if (counter_) input->want(counter_->wanted());
+  inputs_[name] = std::move(input);
+}
+
+void Intake::offer_plans(const wire::Plans& plans) {
+  try {
+    std::vector<PlanInForce> read = read_plans(plans.editions, *store_.state());
+    const std::lock_guard lock(plans_mutex_);
+    offered_ = std::move(read);
+  } catch (const UsageError& error) {
+    log::error("cannot take the aggregator's {}; upgrade this agent", error.what());
+  }
+}
+
+void Intake::start_counting(const State& state) {
+  if (std::none_of(state.plans.begin(), state.plans.end(),
+                   [](const PlanInForce& it) { return it.known->plan.dedup.has_value(); })) {
+    duplicates_.reset();
+  } else if (!duplicates_) {
+    duplicates_.emplace(std::min<std::uint64_t>(settings_.memory / kMemoryPerId, 1 << 24), state.state_id,
+                        store_.position(kDuplicatesName).value_or(""));
+  }
+  auto counter = std::make_unique<Counter>(state, geo_, duplicates_ ? &*duplicates_ : nullptr);
+  for (const auto& [name, input] : inputs_) input->want(counter->wanted());
+  counter_ = std::move(counter);
+}
+
+bool Intake::step() {
+  const Instant now = settings_.clock();
+  bool more = false;
+  if (counter_) {
+    counter_->set_clock(to_time(now));
+    const Count before = counter_->lines().read;
+    for (const auto& [name, input] : inputs_) more = (!is_full() && input->read(*counter_, now)) || more;
+    if (counter_->lines().read != before) last_line_ = now;
+  }
+  const bool resting = failed_at_ && now >= *failed_at_ && now < *failed_at_ + 250ms;
+  if (!resting && is_due(*store_.state(), now)) more = try_commit(now) || more;
+  show_counts(*store_.state());
+  return more;
+}
+
+void Intake::finish() {
+  if (counter_) try_commit(settings_.clock());
+}
+
+// The other half of the memory is for answers, the upkeep and the inputs.
+bool Intake::is_full() const {
+  const std::uint64_t memory = settings_.memory / 2 - (duplicates_ ? settings_.memory / 8 : 0);
+  return counter_->memory() >= memory || counter_->sealed_bytes() >= settings_.disk / 10 ||
+         counter_->slices().size() >= kMaxOpenSlices;
+}
+
+Time Intake::watermark(const State& state, Instant now) const {
+  const Duration delay = state.newest_plan().watermark;
+  Time least = to_time(now);
+  for (const auto& [name, input] : inputs_)
+    least = std::min(least, input->progress(now, delay).value_or(least));
+  Time mark = least == Time::min() ? least : least - delay;
+  // Lines strewn over years would otherwise keep windows open without number.
+  if (state.segments.size() > kMaxSegments - kMaxSegments / 4) {
+    mark = std::max(mark, std::min(state.segments[kMaxSegments / 2].info.range.start, to_time(now) - delay));
+  }
+  return std::max(mark, state.watermark);
+}
+
+bool Intake::is_due(const State& state, Instant now) const {
+  if (const std::lock_guard lock(plans_mutex_); offered_ != state.plans) return true;
+  if (!counter_) return false;
+  if (is_full()) return true;
+  if (std::any_of(inputs_.begin(), inputs_.end(), [](const auto& it) { return it.second->wants_commit(); }))
+    return true;
+
+  const auto waited = std::chrono::abs(now - last_commit_);
+  const Duration refresh = state.newest_plan().refresh;
+  if (!counter_->slices().empty() && (waited >= refresh || (waited >= 5s && now - last_line_ >= 500ms)))
+    return true;
+  const Time mark = watermark(state, now);
+  return mark > state.watermark && waited >= 200ms &&
+         (counter_->range_at(mark).start > state.watermark || waited >= 60s);
+}
+
+bool Intake::try_commit(Instant now) {
+  try {
+    commit(now);
+    if (std::exchange(failed_at_, std::nullopt) && last_warning_ > last_commit_)
+      log::info("checkpoints are written again");
+    last_commit_ = now;
+    return true;
+  } catch (const Error& error) {
+    ++counters_.commit_failures;
+    failed_at_ = now;
+    if (now >= last_warning_ + 60s) {
+      last_warning_ = now;
+      log::warning("no checkpoint: {}; trying again, while unread lines wait in the logs", error.what());
+    }
+    return false;
+  }
+}
+
+void Intake::commit(Instant now) {
+  const std::shared_ptr<const State> before = store_.state();
+  std::vector<PlanInForce> plans;
+  {
+    const std::lock_guard lock(plans_mutex_);
+    plans = offered_;
+  }
+  std::vector<Segment> sealed;
+  Positions positions;
+  if (counter_) {
+    if (before->segments.size() >= kMaxSegments && !counter_->slices().empty()) {
+      throw Error(
+          fmt::format("{} segments wait for an aggregator to store their windows", before->segments.size()));
+    }
+    sealed = seal_slices(*before, to_time(now));
+    for (const auto& [name, input] : inputs_) positions[name] = input->position();
+    positions[kDuplicatesName] = duplicates_ ? duplicates_->save() : "";
+  }
+  store_.commit(
+      [&](State& next) {
+        ++next.sequence;
+        for (Segment& segment : sealed) {
+          segment.info.sequence = next.sequence;
+          next.segments.push_back(segment);
+        }
+        if (counter_) {
+          next.watermark = watermark(next, now);
+          next.lines += counter_->lines();
+        }
+        next.plans = plans;
+      },
+      std::move(positions));
+
+  ++counters_.commits;
+  for (const Segment& segment : sealed) counters_.segments_sealed += segment.file ? 1 : 0;
+  if (counter_) {
+    for (const auto& [name, input] : inputs_) input->committed();
+    counter_->clear(*store_.state());
+  }
+  if (plans != before->plans) {
+    log::info("counting {} metrics under the aggregator's plan", plans.back().known->plan.metrics.size());
+    start_counting(*store_.state());
+  }
+  settings_.on_progress();
+}
+
+std::vector<Segment> Intake::seal_slices(const State& state, Time now) {
+  const DiskRoom room(disk_, store_, settings_);
+  if (const std::size_t bytes = counter_->sealed_bytes();
+      bytes > 0 && store_.used_bytes() + bytes > room.for_commits()) {
+    throw Error(disk_.path_of("") + (room.cap < settings_.disk
+                                         ? ": the file system is down to its last tenth"
+                                         : ": is at its cap of " + readable_size(room.cap)));
+  }
+  std::vector<Segment> sealed;
+  for (const OpenSlice& slice : counter_->slices()) {
+    Segment segment{{.range = slice.range,
+                     .arrival = state.watermark,
+                     .written = now,
+                     .lines = slice.lines,
+                     .lost = slice.lost}};
+    if (slice.pane) {
+      segment.known = state.plans[slice.plan].known;
+      const Plan& plan = segment.known->plan;
+      segment.file = store_.write(segment_options(plan), room.for_commits(),
+                                  [&](SegmentWriter& writer) { seal(*slice.pane, plan.owners, writer); });
+      segment.info.file = segment.file->number();
+      segment.info.plan_version = segment.known->version;
+    } else if (slice.lost == Lost{} || slice.range.start < state.kept_from ||
+               (slice.late && state.segments.size() + sealed.size() >= kMaxSegments / 4)) {
+      continue;  // they show in the node's own counts only
+    }
+    sealed.push_back(std::move(segment));
+  }
+  return sealed;
+}
+
+void Intake::show_counts(const State& state) const {
+  LineCounts lines = state.lines;
+  if (counter_) lines += counter_->lines();
+  counters_.lines_read = lines.read;
+  counters_.lines_counted = lines.counted;
+  counters_.lines_rejected = lines.rejected;
+  counters_.lines_excluded = lines.excluded;
+  counters_.lines_late = lines.late;
+  counters_.lines_duplicate = lines.duplicate;
+  counters_.lines_dropped = lines.dropped;
+  counters_.segments = state.segments.size();
+  counters_.disk_bytes = store_.used_bytes();
+  counters_.watermark_seconds =
+      static_cast<std::uint64_t>(std::max(state.watermark, Time{}).time_since_epoch().count());
+}
+
+}  // namespace edgetop::agent

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "agent/node/node.h"
+#include "agent/store/store.h"
+
+// How an agent shares out its caps.
+namespace edgetop::agent {
+
+// Each holds a descriptor. Past it reading waits, and past three quarters the oldest go early.
+inline constexpr std::size_t kMaxSegments = 8192;
+
+// The bytes that the state folder may hold just now.
+struct DiskRoom {
+  DiskRoom(Disk& disk, const Store& store, const NodeSettings& settings)
+      : cap(static_cast<std::uint64_t>(
+            std::clamp<std::int64_t>(static_cast<std::int64_t>(store.used_bytes()) + disk.spare_bytes(), 0,
+                                     static_cast<std::int64_t>(settings.disk)))) {}
+
+  // The last eighth is for the upkeep, which must write a segment before it can free others.
+  std::uint64_t for_commits() const { return cap - cap / 8; }
+  std::uint64_t largest_segment() const { return cap / 10; }
+  // Above this the upkeep makes room.
+  std::uint64_t at_ease() const { return cap - cap / 4; }
+
+  std::uint64_t cap;
+};
+
+inline SegmentOptions segment_options(const Plan& plan) {
+  SegmentOptions options;
+  for (const Metric& metric : plan.metrics)
+    options.head_size = std::max(options.head_size, 4 * plan.summary_size(metric));
+  options.head_size = std::min<std::size_t>(options.head_size, 8192);
+  return options;
+}
+
+}  // namespace edgetop::agent

@@ -1,0 +1,51 @@
+#include "agent/node/node.h"
+
+#include "agent/node/intake.h"
+#include "agent/node/responder.h"
+#include "agent/node/upkeep.h"
+
+namespace edgetop::agent {
+
+class Node::Parts {
+ public:
+  Parts(Disk& disk, NodeSettings given, Counters& counters)
+      : settings(std::move(given)),
+        store(disk, counters),
+        confirmations(settings.aggregators),
+        intake(disk, store, settings, counters),
+        upkeep(disk, store, confirmations, settings, counters) {}
+
+  const NodeSettings settings;
+  Store store;
+  Confirmations confirmations;
+  Intake intake;
+  Upkeep upkeep;
+};
+
+Node::Node(Disk& disk, NodeSettings settings, Counters& counters)
+    : parts_(std::make_unique<Parts>(disk, std::move(settings), counters)) {}
+
+Node::~Node() = default;
+
+std::uint64_t Node::state_id() const { return parts_->store.state()->state_id; }
+
+void Node::add_input(const std::string& name,
+                     const std::function<std::unique_ptr<Input>(const std::optional<std::string>&)>& open) {
+  parts_->intake.add_input(name, open(parts_->store.position(name)));
+}
+
+bool Node::count() { return parts_->intake.step(); }
+
+void Node::stop() {
+  parts_->upkeep.stop();
+  parts_->intake.finish();
+}
+
+bool Node::tidy() { return parts_->upkeep.step(); }
+
+std::unique_ptr<Conversation> Node::converse(std::size_t aggregator) {
+  return std::make_unique<Responder>(parts_->store, parts_->confirmations, aggregator,
+                                     [this](const wire::Plans& plans) { parts_->intake.offer_plans(plans); });
+}
+
+}  // namespace edgetop::agent

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "agent/store/state.h"
+
+// How segments fall into windows.
+namespace edgetop::agent {
+
+// Lines of this slice that arrive at this watermark or after are late for every window.
+Time last_cutoff(const Plan& plan, Range slice);
+
+// What a range holds, if those of its segments that arrived at `cutoff` or after are late.
+struct Tally {
+  wire::Sequence sequence = 0;
+  Count lines = 0;
+  Lost lost;
+
+  void add(const SegmentInfo& segment, Time cutoff);
+};
+
+using WindowName = std::pair<Range, std::string>;
+using WindowStatuses = std::map<WindowName, wire::WindowStatus>;
+
+// The tumbling windows that have segments and can still be answered.
+WindowStatuses kept_windows(const State& state);
+
+// Which windows each aggregator has stored for good. Any thread may call.
+class Confirmations {
+ public:
+  explicit Confirmations(std::size_t aggregators) : stored_(aggregators) {}
+
+  // A new connection may lead to an aggregator that was restored from a backup.
+  void forget(std::size_t aggregator);
+  void add(std::size_t aggregator, const std::vector<wire::WindowStatus>& windows,
+           const WindowStatuses& kept);
+  std::vector<wire::WindowStatus> unconfirmed(std::size_t aggregator, const WindowStatuses& kept) const;
+  // Those of `kept` that fewer than so many aggregators have.
+  std::vector<wire::WindowStatus> awaited(const WindowStatuses& kept, std::size_t aggregators) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<WindowStatuses> stored_;
+};
+
+}  // namespace edgetop::agent
