@@ -96,7 +96,7 @@ function run(session) {
       }
       complain(`${messageOf(error)} What is shown may be out of date; trying again.`);
     }
-    if (!signal.aborted && Number.isFinite(due)) timer = setTimeout(refresh, 1000 * due);
+    if (!signal.aborted) timer = setTimeout(refresh, 1000 * due);
   }
 
   let place = "";

@@ -10,6 +10,8 @@ import { chosenWindow, neighbour, timePicker } from "./time_picker.js";
 import { parseDuration, spanOf } from "./times.js";
 
 const SLOWEST_REFRESH = 10;
+/** A final board changes only if a missing node returns. */
+const FINAL_REFRESH = 60;
 
 /** These concern the whole page. Any other failure is shown in the place of what failed. @param {unknown} error */
 function throwIfGeneral(error) {
@@ -143,9 +145,8 @@ export function boardsPage(session, complain) {
     draw();
 
     const window = chosenWindow(plan, state);
-    const settled =
-      (state.at || !window) && slots.every((slot) => slot.board?.exact) && anyBoard()?.state === "final";
-    return settled ? Infinity : Math.min(parseDuration(window?.slide ?? plan.refresh), SLOWEST_REFRESH);
+    const settled = (state.at || !window) && anyBoard()?.state === "final";
+    return settled ? FINAL_REFRESH : Math.min(parseDuration(window?.slide ?? plan.refresh), SLOWEST_REFRESH);
   }
 
   // Links hold the whole state, so they follow the filter and the choice of chart.

@@ -120,7 +120,11 @@ export function trafficChart(timeZone) {
 
   function create() {
     plot?.destroy();
-    const axis = { stroke: () => color("muted"), font: "11px system-ui, sans-serif", ticks: { show: false } };
+    const axis = {
+      stroke: () => color("muted"),
+      font: `11px ${getComputedStyle(canvas).fontFamily}`,
+      ticks: { show: false },
+    };
     const bars = uPlot.paths.bars?.({ size: [0.78, 48] });
     /** @param {number} time */
     const tick = (time) => {
@@ -131,7 +135,7 @@ export function trafficChart(timeZone) {
     const options = {
       width: canvas.clientWidth,
       height: HEIGHT,
-      padding: [10, 16, 0, 0],
+      padding: [10, 22, 0, 0],
       tzDate: (time) => uPlot.tzDate(new Date(time * 1000), timeZone),
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { setScale: false } },

@@ -27,7 +27,7 @@ export async function loadSeries({ level, scope }, chosen, withContext, signal) 
 /** @param {number} total @param {number | undefined} before */
 function change(total, before) {
   if (!before) return "";
-  return ` · ${total >= before ? "▲" : "▼"} ${percent(Math.abs(total - before), before)} on the window before`;
+  return ` · ${total >= before ? "▲" : "▼"} ${percent(Math.abs(total - before), before)} vs previous`;
 }
 
 /**

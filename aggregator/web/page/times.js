@@ -35,9 +35,11 @@ export function spanLabel({ from, to }, timeZone) {
     hour: "2-digit",
     minute: "2-digit",
     second: from % 60 || to % 60 ? "2-digit" : undefined,
-    timeZoneName: "short",
   });
-  return format.formatRange(from * 1000, to * 1000);
+  const zone = new Intl.DateTimeFormat("en-GB", { timeZone, timeZoneName: "short" })
+    .formatToParts(from * 1000)
+    .at(-1);
+  return `${format.formatRange(from * 1000, to * 1000)} ${zone?.value}`;
 }
 
 /**
