@@ -1,0 +1,124 @@
+#include "agent/input/log_set.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "agent/input/log_names.h"
+#include "agent/input/tail_position.h"
+#include "protocol/text/error.h"
+
+namespace edgetop::agent {
+namespace {
+
+std::size_t descriptors_for_logs() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return std::clamp<std::size_t>(limit.rlim_cur / 4, 4, 256);
+}
+
+}  // namespace
+
+LogSet::LogSet(const std::vector<FileInputConfig>& files, const std::optional<std::string>& position,
+               Counters& counters)
+    : counters_(counters), max_open_(descriptors_for_logs()) {
+  for (FileInputConfig config : files) {
+    if (name_of(config.path).empty()) {
+      throw UsageError(
+          fmt::format("\"{}\" names no file; write a path like /var/log/nginx/*access.log", config.path));
+    }
+    config.path = std::filesystem::absolute(config.path);
+    sources_.push_back({.config = std::move(config)});
+  }
+  if (position) restore(*position);
+}
+
+void LogSet::restore(std::string_view position) {
+  TailPosition saved = decode_position(position);
+  std::map<std::string_view, std::size_t> by_glob;
+  for (std::size_t source = 0; source < sources_.size(); ++source) {
+    by_glob.emplace(sources_[source].config.path, source);
+  }
+  for (const LogSource& source : saved.sources) {
+    const auto kept = by_glob.find(source.config.path);
+    if (kept != by_glob.end()) sources_[kept->second].since = source.since;
+  }
+  const auto renumber = [&](LogState& log) {
+    if (log.source == kNoSource) return;
+    const auto kept = by_glob.find(saved.sources[log.source].config.path);
+    log.source = kept == by_glob.end() ? kNoSource : kept->second;
+  };
+  for (LogState& log : saved.logs) {
+    renumber(log);
+    logs_.emplace(log.stamp.inode, log).first->second.restored = true;
+  }
+  for (LostLog& log : saved.lost) {
+    renumber(log.state);
+    lost_.add(std::move(log));
+  }
+}
+
+std::string LogSet::position() const {
+  std::vector<const LogState*> logs;
+  logs.reserve(logs_.size());
+  for (const auto& [inode, log] : logs_) logs.push_back(&log);
+  std::vector<const LostLog*> lost;
+  for (const LostLog& log : lost_.all()) lost.push_back(&log);
+  return encode_position(sources_, logs, lost);
+}
+
+bool LogSet::searching() const {
+  return std::ranges::any_of(lost_.all(), [](const LostLog& log) { return log.searches_left > 0; });
+}
+
+bool LogSet::open(FollowedLog& log) {
+  log.turn = ++turns_;
+  if (log.file) return true;
+  std::optional<OpenFile> file = OpenFile::open(log.path, log.stamp.inode);
+  if (file) keep_open(log, std::move(*file));
+  return log.file.has_value();
+}
+
+void LogSet::keep_open(FollowedLog& log, OpenFile file) {
+  log.file = std::move(file);
+  log.turn = ++turns_;
+  if (open_.size() < max_open_) {
+    open_.push_back(&log);
+    return;
+  }
+  // A deleted file is lost with its descriptor, and an archive's place in it too.
+  FollowedLog*& idlest = *std::ranges::min_element(open_, {}, [](const FollowedLog* open) {
+    return std::pair(open->deleted || open->cursor, open->turn);
+  });
+  idlest->cursor.reset();
+  idlest->file.reset();
+  idlest->parser.reset();
+  idlest = &log;
+}
+
+void LogSet::release(FollowedLog& log) { lose(log, false); }
+
+void LogSet::lose(FollowedLog& log, bool truncated) {
+  constexpr std::uint64_t kSearches = 3;
+  if (truncated) {
+    ++counters_.input_truncations;
+    log::warning("{}: was truncated or overwritten; lines written just before that may be lost", log.path);
+  }
+  if (!log.mark.blank()) {
+    const bool sought = !log.complete && log.source != kNoSource;
+    const bool was_written = unrotated(log.path) == log.path;
+    const bool had_more = log.archive || log.mark.offset < log.stamp.size;
+    lost_.add({.state = log,
+               .lost_at = file_time_now(),
+               .truncated = truncated,
+               .shrank_while_down = truncated && log.restored,
+               .leaves_gap = sought && !truncated && (was_written || had_more),
+               .searches_left = sought ? kSearches : 0});
+  }
+  std::erase(open_, &log);
+  logs_.erase(Inode(log.stamp.inode));
+  counters_.files_followed = logs_.size();
+}
+
+}  // namespace edgetop::agent

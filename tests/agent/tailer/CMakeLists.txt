@@ -1,0 +1,1 @@
+edgetop_tests(tailer_tests agent_input)
