@@ -8,7 +8,7 @@ edgetop_library(agent_count count agent_keys protocol_topn)
 
 edgetop_library(agent_store store agent_count protocol_wire service)
 
-edgetop_library(agent_link link protocol_wire service)
+edgetop_library(agent_link link service_net)
 
 edgetop_library(agent_node node agent_store service)
 
@@ -17,3 +17,7 @@ edgetop_library(agent_monitor monitor service_metrics)
 edgetop_library(agent_ring ring agent_parse)
 
 add_subdirectory(plugin)
+
+edgetop_library(agent_config config agent_parse service_process)
+
+edgetop_library(agent_daemon daemon agent_config agent_input agent_link agent_monitor agent_node)

@@ -10,3 +10,9 @@ edgetop_embed(aggregator_web web/page web/vendor/uplot)
 edgetop_library(aggregator_http http aggregator_access aggregator_web protocol_board protocol_plan service_metrics)
 
 edgetop_library(aggregator_redis redis protocol_board protocol_plan service_metrics PkgConfig::hiredis)
+
+edgetop_library(aggregator_listener listener aggregator_access aggregator_fleet service_net)
+
+edgetop_library(aggregator_config config aggregator_access aggregator_redis service_process)
+
+edgetop_library(aggregator_daemon daemon aggregator_config aggregator_http aggregator_listener)

@@ -8,3 +8,5 @@ target_compile_definitions(service_net PUBLIC
 edgetop_library(service_http http service_net)
 
 edgetop_library(service_metrics metrics service_http ${PROMETHEUS_LIBRARY})
+
+edgetop_library(service_process process service_net PkgConfig::systemd)

@@ -23,6 +23,9 @@ struct LinkConfig {
   wire::Hello hello;
   bool tls = false;
   std::filesystem::path ca;  // empty for the system's
+  std::chrono::milliseconds progress_every{3000};
+  // An aggregator that sends or takes nothing for so long is given up.
+  std::chrono::milliseconds timeout{60'000};
 };
 
 // Keeps a connection to one aggregator on a thread of its own, reconnecting with back-off.
@@ -34,6 +37,8 @@ class Link {
 
   // Any thread may call these.
   void send_progress();
+  // For later connections: takes this token, and reads the CA again. Throws UsageError.
+  void reload(std::string token);
   bool connected() const;
   std::uint64_t bytes_sent() const;
 

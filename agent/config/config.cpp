@@ -1,0 +1,147 @@
+#include "agent/config/config.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "agent/parse/log_parser.h"
+#include "protocol/text/error.h"
+#include "protocol/text/units.h"
+#include "protocol/wire/node_name.h"
+#include "service/files.h"
+#include "service/net/tls.h"
+#include "service/process/config_file.h"
+
+namespace edgetop::agent {
+namespace {
+
+constexpr std::size_t kMaxAggregators = 4;
+constexpr std::size_t kMaxTokenBytes = 1024;
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+// The folder's own name is no pattern, whatever it holds.
+std::string glob_from(const std::filesystem::path& folder, const std::string& pattern) {
+  std::string literal;
+  for (const char byte : folder.string()) {
+    const bool special = std::string_view("*?[\\").find(byte) != std::string_view::npos;
+    literal += special ? fmt::format("[\\{}]", byte) : std::string(1, byte);
+  }
+  return std::filesystem::path(literal) / pattern;
+}
+
+std::uint64_t size_of_at_least(const Member& member, std::uint64_t least) {
+  if (member.size() < least) member.fail(fmt::format("must be at least {}", readable_size(least)));
+  return member.size();
+}
+
+FileInputConfig read_file_input(const ConfigFile& file, const Member& input) {
+  input.only({"path", "format", "domain", "start"});
+  FileInputConfig files{.path = glob_from(file.folder(), ConfigFile::filled_text(input.require("path")))};
+  if (const auto domain = input.find("domain")) files.domain = ConfigFile::filled_text(*domain);
+  if (const auto start = input.find("start")) files.start_at_end = start->choice({"beginning", "end"}) == 1;
+  if (const auto format = input.find("format")) {
+    files.format = format->is_object() ? format->dump() : ConfigFile::filled_text(*format);
+    try {
+      const Wanted nothing;
+      const LogParser trial(files.format, files.domain, nothing, files.path);
+    } catch (const UsageError& error) {
+      format->fail(error.what());
+    }
+  }
+  return files;
+}
+
+void read_inputs(const ConfigFile& file, const Member& inputs, Config& config) {
+  if (inputs.items().empty()) inputs.fail(R"(is empty; add one like {"path": "/var/log/nginx/access.log"})");
+  for (const Member& input : inputs.items()) {
+    const auto path = input.find("ring");
+    if (!path) {
+      config.files.push_back(read_file_input(file, input));
+      continue;
+    }
+    RingInputConfig ring{.path = file.path(*path).lexically_normal()};
+    if (const auto size = input.only({"ring", "size"}).find("size")) ring.size = size->size();
+    if (std::ranges::count(config.rings, ring.path, &RingInputConfig::path) != 0)
+      path->fail("is listed twice; remove one");
+    config.rings.push_back(ring);
+  }
+}
+
+std::vector<net::Endpoint> read_aggregators(const Member& list) {
+  std::vector<net::Endpoint> aggregators;
+  for (const Member& item : list.items()) {
+    const net::Endpoint aggregator = ConfigFile::endpoint(item);
+    if (aggregator.port == 0) item.fail("needs the port of the aggregator's agents_listen, usually 7410");
+    if (std::ranges::count(aggregators, aggregator) != 0) item.fail("is listed twice; remove one");
+    aggregators.push_back(aggregator);
+  }
+  if (aggregators.empty() || aggregators.size() > kMaxAggregators)
+    list.fail(fmt::format("must list from 1 to {} addresses", kMaxAggregators));
+  return aggregators;
+}
+
+}  // namespace
+
+Config load_config(const std::filesystem::path& path) {
+  const ConfigFile file(path);
+  const Member& root = file.root().only({"node", "aggregators", "state_dir", "inputs", "memory", "disk",
+                                         "keep", "geo_databases", "http_listen", "tls", "token_file"});
+  Config config{.node = host_name()};
+  read_inputs(file, root.require("inputs"), config);
+  if (const auto node = root.find("node")) {
+    config.node = node->text();
+    if (!wire::is_node_name(config.node)) node->fail(std::string(wire::kNodeNameRule));
+  }
+  if (const auto aggregators = root.find("aggregators")) config.aggregators = read_aggregators(*aggregators);
+  config.settings.aggregators = config.aggregators.size();
+  if (const auto state_dir = root.find("state_dir")) config.state_dir = file.path(*state_dir);
+  if (const auto memory = root.find("memory"))
+    config.settings.memory = size_of_at_least(*memory, kLeastMemory);
+  if (const auto disk = root.find("disk")) config.settings.disk = size_of_at_least(*disk, kLeastDisk);
+  if (const auto keep = root.find("keep")) config.settings.keep = keep->duration();
+  if (const auto databases = root.find("geo_databases"))
+    for (const Member& database : databases->items())
+      config.settings.geo_databases.push_back(file.path(database));
+  if (const auto listen = root.find("http_listen")) config.http_listen = ConfigFile::endpoint(*listen);
+  if (const auto tls = root.find("tls")) {
+    config.tls = true;
+    if (const auto ca = tls->only({"ca"}).find("ca")) config.ca = file.path(*ca);
+  }
+  if (const auto token_file = root.find("token_file")) config.token_file = file.path(*token_file);
+  return config;
+}
+
+Config config_for_logs(const std::vector<std::string>& logs, const std::string& format,
+                       const std::string& domain) {
+  Config config{.node = host_name()};
+  for (const std::string& log : logs)
+    config.files.push_back(
+        {glob_from(std::filesystem::current_path(), log), format.empty() ? "auto" : format, domain});
+  return config;
+}
+
+std::string read_token(const Config& config) {
+  if (config.token_file.empty()) return "";
+  std::string token = read_file(config.token_file);
+  if (token.starts_with("\xEF\xBB\xBF")) token.erase(0, 3);
+  token.erase(0, token.find_first_not_of(" \t\r\n"));
+  token.erase(token.find_last_not_of(" \t\r\n") + 1);
+  if (token.empty() || token.size() > kMaxTokenBytes ||
+      !std::ranges::all_of(token, [](char byte) { return byte > ' ' && byte <= '~'; }))
+    throw UsageError(fmt::format("{}: must hold just the token that `edgetop token --agent` printed",
+                                 config.token_file.string()));
+  return token;
+}
+
+void check_named_files(const Config& config) {
+  read_token(config);
+  if (config.tls) net::client_tls(config.ca);
+}
+
+}  // namespace edgetop::agent

@@ -1,0 +1,135 @@
+#include "agent/daemon/daemon.h"
+
+#include <mutex>
+
+#include "agent/monitor/routes.h"
+#include "service/log.h"
+#include "service/process/state_folder.h"
+#include "service/process/supervise.h"
+#include "service/process/worker.h"
+
+namespace edgetop::agent {
+namespace {
+
+constexpr std::chrono::milliseconds kReadPause{100};
+constexpr std::chrono::milliseconds kUpkeepPause{1000};
+constexpr http::Limits kMonitorLimits{.body_bytes = 1024, .connections = 16, .requests_per_second = 100};
+
+// The links and the node call each other, so the node reaches them through this.
+class Links {
+ public:
+  void open(const Config& config, const std::string& token, Node& node) {
+    const std::lock_guard lock(mutex_);
+    for (const net::Endpoint& aggregator : config.aggregators) {
+      if (!config.tls && !aggregator.is_loopback())
+        log::warning("counts and token go to {} unencrypted; set `tls`", aggregator.text());
+      links_.push_back(
+          std::make_unique<Link>(LinkConfig{.address = aggregator.text(),
+                                            .hello = {config.node, EDGETOP_VERSION, token, node.state_id()},
+                                            .tls = config.tls,
+                                            .ca = config.ca},
+                                 [&node, index = links_.size()] { return node.converse(index); }));
+    }
+  }
+
+  // Outside the lock, since it waits for threads that may be calling for_each.
+  void close() {
+    std::vector<std::unique_ptr<Link>> closing;
+    const std::lock_guard lock(mutex_);
+    closing.swap(links_);
+  }
+
+  void for_each(const std::function<void(Link&)>& visit) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& link : links_) visit(*link);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Link>> links_;
+};
+
+class Daemon {
+ public:
+  explicit Daemon(const Config& config)
+      : config_(config),
+        folder_(config.state_dir, "edgetop-agent"),
+        disk_(open_disk(folder_.path())),
+        node_(*disk_, settings(), counters_) {}
+  ~Daemon() { links_.close(); }
+
+  void run(const std::string& token) {
+    add_inputs();
+    std::optional<http::Server> status;
+    if (config_.http_listen) {
+      status.emplace(http::ServerConfig{.listen = *config_.http_listen,
+                                        .loopback_hosts_only = config_.http_listen->is_loopback(),
+                                        .limits = kMonitorLimits},
+                     make_routes(counters_, [this](Exposition& metrics) { add_link_metrics(metrics); }));
+      log::info("serving /metrics and /healthz on {}", status->url());
+    }
+    log::info("edgetop-agent {} is node {}, with its state in {}", EDGETOP_VERSION, config_.node,
+              folder_.path().string());
+    links_.open(config_, token, node_);
+
+    std::jthread upkeep = start_worker("upkeep", kUpkeepPause, [this] { return node_.tidy(); });
+    std::jthread counting = start_worker("count", kReadPause, [this] {
+      heartbeat_.beat();
+      return node_.count();
+    });
+    supervise(heartbeat_, [this] { reload(); });
+    upkeep.request_stop();
+    counting = {};
+    node_.stop();
+  }
+
+ private:
+  NodeSettings settings() {
+    NodeSettings settings = config_.settings;
+    settings.on_progress = [this] { links_.for_each(&Link::send_progress); };
+    return settings;
+  }
+
+  void add_inputs() {
+    if (!config_.files.empty())
+      node_.add_input("files",
+                      [&](const auto& position) { return open_files(config_.files, position, counters_); });
+    for (const RingInputConfig& ring : config_.rings)
+      node_.add_input("ring " + ring.path.string(),
+                      [&](const auto& position) { return open_ring(ring, position, counters_); });
+  }
+
+  void add_link_metrics(Exposition& metrics) {
+    auto aggregator = config_.aggregators.begin();
+    links_.for_each([&](const Link& link) {
+      const Exposition::Labels labels{{"aggregator", aggregator++->text()}};
+      metrics.gauge("connected", "Whether this aggregator has let the agent in.", link.connected() ? 1 : 0,
+                    labels);
+      metrics.counter("sent_bytes", "Bytes sent to this aggregator.", link.bytes_sent(), labels);
+    });
+  }
+
+  void reload() {
+    const std::string token = read_token(config_);
+    links_.for_each([&](Link& link) { link.reload(token); });
+    log::info("reloaded the token and CA; changes to the configuration need a restart");
+  }
+
+  const Config& config_;
+  const StateFolder folder_;
+  const std::unique_ptr<Disk> disk_;
+  Counters counters_;
+  Heartbeat heartbeat_;
+  Links links_;
+  Node node_;
+};
+
+}  // namespace
+
+void run_daemon(const Config& config) {
+  check_named_files(config);
+  prepare_daemon();
+  Daemon(config).run(read_token(config));
+}
+
+}  // namespace edgetop::agent

@@ -1,0 +1,162 @@
+#include "agent/link/link.h"
+
+#include <atomic>
+#include <random>
+
+#include "protocol/wire/frame.h"
+#include "service/log.h"
+#include "service/net/channel.h"
+
+namespace edgetop::agent {
+namespace {
+
+constexpr net::Timeout kConnectTimeout{10'000};
+constexpr net::Timeout kFirstBackOff{100};
+constexpr net::Timeout kLongestBackOff{10'000};
+
+// What the two coroutines of one connection share.
+struct Session {
+  Session(net::asio::io_context& context, net::Stream stream, net::Timeout timeout)
+      : channel(std::make_shared<net::Channel>(context, std::move(stream), timeout)), progress_due(context) {}
+
+  std::shared_ptr<net::Channel> channel;
+  std::unique_ptr<Conversation> conversation;  // null once the connection has ended
+  net::Signal progress_due;
+  std::uint64_t bytes_tallied = 0;
+};
+
+}  // namespace
+
+class Link::Loop {
+ public:
+  Loop(LinkConfig config, std::function<std::unique_ptr<Conversation>()> converse)
+      : config_(std::move(config)),
+        server_(net::Endpoint::parse(config_.address)),
+        converse_(std::move(converse)),
+        tls_(read_ca()) {
+    net::spawn(loop_.context(), keep_connected());
+    loop_.start("link");
+  }
+
+  void send_progress() {
+    if (progress_wanted_.exchange(true)) return;
+    loop_.post([this] {
+      if (const auto session = session_.lock()) session->progress_due.notify();
+    });
+  }
+
+  void reload(std::string token) {
+    loop_.post([this, token = std::move(token), tls = read_ca()] {
+      config_.hello.token = token;
+      tls_ = tls;
+    });
+  }
+
+  std::atomic<bool> connected = false;
+  std::atomic<std::uint64_t> bytes_sent = 0;
+
+ private:
+  net::TlsContext read_ca() const { return config_.tls ? net::client_tls(config_.ca) : nullptr; }
+
+  net::Task<> keep_connected() {
+    net::Signal never(loop_.context());
+    std::minstd_rand random(std::random_device{}());
+    net::Timeout back_off = kFirstBackOff;
+    std::string last_problem;
+    for (;;) {
+      const auto began = std::chrono::steady_clock::now();
+      const std::string problem = co_await connect_once();
+      const bool was_connected = connected.exchange(false);
+      if (was_connected || problem != last_problem)
+        log::warning("{} aggregator {}: {}; trying again", was_connected ? "lost" : "cannot connect to",
+                     config_.address, problem);
+      last_problem = problem;
+      // A connection that fails right after it is let in must not be repeated at full speed.
+      if (was_connected && std::chrono::steady_clock::now() - began >= back_off) back_off = kFirstBackOff;
+      // Spread out, so that a fleet does not come back all at once.
+      co_await never.wait(back_off / 2 + net::Timeout(random() % (back_off.count() / 2)));
+      back_off = std::min(back_off * 2, kLongestBackOff);
+    }
+  }
+
+  // Returns why it ended.
+  net::Task<std::string> connect_once() {
+    const auto session =
+        std::make_shared<Session>(loop_.context(), net::Stream(loop_.context()), config_.timeout);
+    std::string problem;
+    try {
+      co_await session->channel->stream().connect(server_, tls_, kConnectTimeout);
+      session->channel->send(wire::encode(config_.hello));
+      session->conversation = converse_();
+      session_ = session;
+      net::spawn(loop_.context(), report_progress(session));
+      for (;;) co_await answer_next(*session);
+    } catch (const std::exception& error) {
+      problem = error.what();
+    }
+    if (!connected && !tls_ && session->conversation && session->channel->stream().bytes_read() == 0)
+      problem += "; if it uses TLS, set `tls` here too";
+    session->conversation.reset();
+    session->channel->stream().close(problem);
+    session->progress_due.notify();
+    co_return problem;
+  }
+
+  // One question is held at a time, and the next is not read until the answer is written. Those
+  // that wait stay in the aggregator's memory.
+  net::Task<> answer_next(Session& session) {
+    std::string frame = co_await session.channel->receive(wire::kMaxPayloadBytes, config_.timeout);
+    answer(session, std::move(frame));
+    co_await flush(session);
+  }
+
+  void answer(Session& session, std::string frame) {
+    wire::FromAggregator message = wire::decode_from_aggregator(std::exchange(frame, {}));
+    if (const auto* denied = std::get_if<wire::Denied>(&message))
+      throw Error("it refused this agent: " + denied->reason);
+    if (!connected.exchange(true)) log::info("connected to aggregator {}", config_.address);
+    if (std::holds_alternative<wire::Ping>(message)) return;
+    if (const auto reply = session.conversation->receive(std::move(message)))
+      session.channel->send(wire::encode(*reply));
+  }
+
+  net::Task<> report_progress(std::shared_ptr<Session> session) {
+    try {
+      while (session->conversation) {
+        progress_wanted_ = false;
+        session->channel->send(wire::encode(session->conversation->progress()));
+        co_await flush(*session);
+        if (session->conversation && !progress_wanted_)
+          co_await session->progress_due.wait(config_.progress_every);
+      }
+    } catch (const std::exception& error) {
+      session->channel->stream().close(error.what());
+    }
+  }
+
+  net::Task<> flush(Session& session) {
+    co_await session.channel->flush();
+    const std::uint64_t written = session.channel->stream().bytes_written();
+    bytes_sent += written - std::exchange(session.bytes_tallied, written);
+  }
+
+  LinkConfig config_;
+  const net::Endpoint server_;
+  const std::function<std::unique_ptr<Conversation>()> converse_;
+  net::TlsContext tls_;
+  std::weak_ptr<Session> session_;
+  std::atomic<bool> progress_wanted_ = false;
+  net::EventLoop loop_;  // last, since its coroutines use the rest
+};
+
+Link::Link(LinkConfig config, std::function<std::unique_ptr<Conversation>()> converse)
+    : loop_(std::make_unique<Loop>(std::move(config), std::move(converse))) {}
+
+Link::~Link() = default;
+
+void Link::send_progress() { loop_->send_progress(); }
+void Link::reload(std::string token) { loop_->reload(std::move(token)); }
+bool Link::connected() const { return loop_->connected; }
+std::uint64_t Link::bytes_sent() const { return loop_->bytes_sent; }
+
+}  // namespace edgetop::agent

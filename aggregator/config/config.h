@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "aggregator/redis/config.h"
+#include "service/net/endpoint.h"
+
+// An aggregator's configuration; see docs/configuration.md. Whatever does not fit throws a UsageError
+// that names the file, the member and the fix.
+namespace edgetop::aggregator {
+
+struct TlsFiles {
+  std::filesystem::path cert;
+  std::filesystem::path key;
+};
+
+// The defaults are those of an aggregator without a file.
+struct Config {
+  net::Endpoint agents_listen{"127.0.0.1", 7410};
+  net::Endpoint http_listen{"127.0.0.1", 7411};
+  std::filesystem::path state_dir;  // empty for the default
+  std::filesystem::path plan;       // empty for the default plan
+  Duration history{90 * 86400};
+  std::optional<TlsFiles> tls;
+  std::filesystem::path tokens;  // empty if none are needed
+  std::optional<RedisConfig> redis;
+};
+
+Config load_config(const std::filesystem::path& file);
+// Reads the plan, the owners, the tokens and the certificate as the aggregator would.
+void check_named_files(const Config& config);
+
+}  // namespace edgetop::aggregator

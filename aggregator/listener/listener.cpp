@@ -1,0 +1,156 @@
+#include "aggregator/listener/listener.h"
+
+#include <map>
+
+#include "aggregator/listener/connection.h"
+#include "protocol/wire/frame.h"
+#include "protocol/wire/node_name.h"
+#include "service/log.h"
+
+namespace edgetop::aggregator {
+namespace {
+
+using SteadyClock = std::chrono::steady_clock;
+
+// Anyone can knock, so the log takes only this many refusals a minute.
+constexpr unsigned kLoggedRefusals = 20;
+
+}  // namespace
+
+class Listener::Door {
+ public:
+  Door(net::asio::io_context& context, ListenerConfig config, const Access& access, Aggregator& aggregator)
+      : context_(context), config_(std::move(config)), access_(access), aggregator_(aggregator) {}
+
+  net::Task<> serve(net::Stream stream) {
+    Connection connection(context_, std::move(stream), config_.timeout);
+    const std::uint64_t serial = next_serial_++;
+    if (strangers_.size() >= config_.max_strangers)
+      turn_away_oldest("too many connections wait to be let in");
+    strangers_.emplace(serial, Stranger{&connection, SteadyClock::now() + config_.hello_timeout});
+
+    std::string problem;
+    bool can_be_told = false;
+    try {
+      if (config_.tls)
+        co_await connection.channel().stream().accept_tls(config_.tls->context(), config_.hello_timeout);
+      std::string frame = co_await connection.channel().receive(wire::kMaxHelloBytes, config_.hello_timeout);
+      admit(connection, wire::decode_from_agent(frame, wire::kMaxHelloBytes));
+      strangers_.erase(serial);
+      agents_.emplace(serial, &connection);
+      for (;;) {
+        frame = co_await connection.channel().receive(wire::kMaxPayloadBytes, config_.timeout);
+        deliver(connection, std::move(frame));
+      }
+    } catch (const net::Disconnected& error) {
+      problem = error.what();
+    } catch (const std::exception& error) {
+      problem = error.what();
+      can_be_told = true;
+    }
+
+    aggregator_.disconnect(connection);
+    agents_.erase(serial);
+    log_end(connection, problem);
+    if (can_be_told) {
+      connection.send(wire::Denied{problem});
+      co_await connection.channel().flush();
+      co_await connection.channel().stream().finish();
+    }
+    strangers_.erase(serial);
+    connection.channel().stream().close(problem);
+  }
+
+  void ping() {
+    for (const auto& [serial, agent] : agents_)
+      if (agent->channel().queued_bytes() == 0) agent->send(wire::Ping{});
+    // A read's own timeout starts again with each byte that trickles in.
+    while (!strangers_.empty() && strangers_.begin()->second.deadline <= SteadyClock::now())
+      turn_away_oldest("timed out");
+  }
+
+  void check_tokens() {
+    for (const auto& [serial, agent] : agents_) {
+      if (const auto problem = token_problem(agent->hello.value_or(wire::Hello()).token)) {
+        agent->send(wire::Denied{*problem});
+        agent->close();
+      }
+    }
+  }
+
+ private:
+  struct Stranger {
+    Connection* connection;
+    SteadyClock::time_point deadline;
+  };
+
+  std::optional<std::string> token_problem(const std::string& token) const {
+    if (!access_.needs_token()) return std::nullopt;
+    if (token.empty()) return "a token is needed; set token_file to one from `edgetop token --agent`";
+    const auto grant = access_.check(token);
+    if (!grant)
+      return "its token is unknown or revoked; after `edgetop token --agent`, reload the aggregator";
+    if (grant->role != Role::agent)
+      return "its token is not an agent's; make one with `edgetop token --agent`";
+    return std::nullopt;
+  }
+
+  void admit(Connection& connection, const wire::FromAgent& first) {
+    const auto* hello = std::get_if<wire::Hello>(&first);
+    if (hello == nullptr) throw Error("the first message must be Hello");
+    if (const auto problem = token_problem(hello->token)) throw Error(*problem);
+    if (!wire::is_node_name(hello->node)) throw Error(std::string(wire::kNodeNameRule));
+    if (agents_.size() >= config_.max_agents)
+      throw Error(fmt::format("the limit of {} agents is reached", config_.max_agents));
+    aggregator_.connect(connection, *hello);
+    connection.hello = *hello;
+    log::info("node {} connected from {}", hello->node, connection.channel().stream().peer().host);
+  }
+
+  void deliver(Connection& connection, std::string frame) {
+    if (connection.closing()) return;
+    wire::FromAgent message = wire::decode_from_agent(std::exchange(frame, {}));
+    aggregator_.receive(connection, std::move(message));
+  }
+
+  void turn_away_oldest(const std::string& reason) {
+    strangers_.begin()->second.connection->channel().stream().close(reason);
+    strangers_.erase(strangers_.begin());
+  }
+
+  void log_end(Connection& connection, const std::string& problem) {
+    if (connection.hello) return log::warning("node {} disconnected: {}", connection.hello->node, problem);
+    // A load balancer's probe.
+    if (connection.bytes_read() == 0) return;
+    if (SteadyClock::now() >= refusals_until_) {
+      refusals_until_ = SteadyClock::now() + std::chrono::minutes(1);
+      refusals_ = 0;
+    }
+    if (++refusals_ > kLoggedRefusals) return;
+    log::warning("refused {}: {}{}", connection.channel().stream().peer().host, problem,
+                 refusals_ == kLoggedRefusals ? " (more refusals are not logged this minute)" : "");
+  }
+
+  net::asio::io_context& context_;
+  const ListenerConfig config_;
+  const Access& access_;
+  Aggregator& aggregator_;
+  // Both by serial, so oldest first.
+  std::map<std::uint64_t, Stranger> strangers_;
+  std::map<std::uint64_t, Connection*> agents_;
+  std::uint64_t next_serial_ = 0;
+  unsigned refusals_ = 0;
+  SteadyClock::time_point refusals_until_;
+};
+
+Listener::Listener(net::EventLoop& loop, const ListenerConfig& config, const Access& access,
+                   Aggregator& aggregator)
+    : door_(std::make_shared<Door>(loop.context(), config, access, aggregator)),
+      endpoint_(net::listen(loop.context(), config.listen,
+                            [door = door_](net::Stream stream) { return door->serve(std::move(stream)); })) {
+  loop.every(config.ping_every, [door = door_] { door->ping(); });
+}
+
+void Listener::check_tokens() { door_->check_tokens(); }
+
+}  // namespace edgetop::aggregator

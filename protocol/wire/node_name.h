@@ -1,0 +1,19 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+namespace edgetop::wire {
+
+inline constexpr std::string_view kNodeNameRule =
+    "a node's name must be 1 to 255 ASCII letters, digits and any of . _ - : @";
+
+// Such a name is safe in a URL, a label and a terminal.
+inline bool is_node_name(std::string_view name) {
+  return !name.empty() && name.size() <= 255 && std::ranges::all_of(name, [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("._-:@").find(static_cast<char>(byte)) != std::string_view::npos;
+  });
+}
+
+}  // namespace edgetop::wire

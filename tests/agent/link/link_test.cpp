@@ -1,0 +1,107 @@
+#include "agent/link/link.h"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "protocol/text/error.h"
+#include "tests/support/test_socket.h"
+
+namespace edgetop::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Its progress tells how many questions it has answered.
+class Counting : public Conversation {
+ public:
+  wire::Progress progress() override { return {.sequence = answered_}; }
+  std::optional<wire::FromAgent> receive(wire::FromAggregator message) override {
+    const auto* open = std::get_if<wire::Open>(&message);
+    if (open == nullptr) throw Error("an unexpected message");
+    std::this_thread::sleep_for(1ms);
+    ++answered_;
+    return wire::Opened{open->snapshot};
+  }
+
+ private:
+  wire::Sequence answered_ = 0;
+};
+
+class LinkTest : public testing::Test {
+ protected:
+  void start(std::chrono::milliseconds progress_every = 1h, std::chrono::milliseconds timeout = 1h) {
+    link_ = std::make_unique<Link>(LinkConfig{.address = "127.0.0.1:" + std::to_string(server_.port()),
+                                              .hello = {.node = "edge-1", .token = "old"},
+                                              .progress_every = progress_every,
+                                              .timeout = timeout},
+                                   [] { return std::make_unique<Counting>(); });
+  }
+  static wire::FromAgent next(const TestSocket& socket) {
+    return wire::decode_from_agent(socket.read_frame());
+  }
+  TestSocket greet(const std::string& token = "old") const {
+    TestSocket socket = server_.accept();
+    EXPECT_EQ(std::get<wire::Hello>(next(socket)).token, token);
+    EXPECT_EQ(std::get<wire::Progress>(next(socket)).sequence, 0);
+    return socket;
+  }
+
+  const TestSocket server_ = TestSocket::listening();
+  std::unique_ptr<Link> link_;
+};
+
+TEST_F(LinkTest, AnswersQuestionsAndSendsProgressWhenTold) {
+  start();
+  const TestSocket socket = greet();
+  EXPECT_FALSE(link_->connected());
+  socket.send(wire::encode(wire::Ping{}) + wire::encode(wire::Open{42}));
+  EXPECT_EQ(std::get<wire::Opened>(next(socket)).snapshot, 42);
+  link_->send_progress();
+  EXPECT_EQ(std::get<wire::Progress>(next(socket)).sequence, 1);
+  EXPECT_TRUE(link_->connected());
+  EXPECT_GT(link_->bytes_sent(), 0);
+}
+
+TEST_F(LinkTest, SendsProgressInTheMiddleOfALongQueue) {
+  start(10ms);
+  const TestSocket socket = greet();
+  std::string questions;
+  for (wire::SnapshotId id = 0; id < 200; ++id) questions += wire::encode(wire::Open{id});
+  socket.send(questions);
+  int progress_between = 0;
+  for (wire::SnapshotId due = 0; due < 200;) {
+    const wire::FromAgent message = next(socket);
+    if (const auto* opened = std::get_if<wire::Opened>(&message))
+      ASSERT_EQ(opened->snapshot, due++);
+    else if (due > 0)
+      ++progress_between;
+  }
+  EXPECT_GT(progress_between, 1);
+}
+
+TEST_F(LinkTest, ComesBackWithANewConversationAfterEachKindOfTrouble) {
+  start();
+  for (const std::string& trouble :
+       {std::string("not a frame"), wire::encode(wire::Denied{"no"}), wire::encode(wire::Close{})}) {
+    const TestSocket socket = greet();
+    socket.send(wire::encode(wire::Open{}) + trouble);
+    EXPECT_TRUE(std::holds_alternative<wire::Opened>(next(socket)));
+    EXPECT_EQ(socket.read_to_end(), "");
+  }
+  {
+    const TestSocket cut = greet();
+    link_->reload("new");
+  }
+  greet("new");
+}
+
+TEST_F(LinkTest, GivesUpASilentAggregator) {
+  start(1h, 200ms);
+  const TestSocket silent = server_.accept();
+  silent.read_to_end();
+  EXPECT_TRUE(std::holds_alternative<wire::Hello>(next(server_.accept())));
+}
+
+}  // namespace
+}  // namespace edgetop::agent

@@ -1,0 +1,1 @@
+edgetop_tests(access_tests aggregator_access)

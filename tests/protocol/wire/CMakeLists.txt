@@ -1,0 +1,1 @@
+edgetop_tests(wire_tests protocol_wire)

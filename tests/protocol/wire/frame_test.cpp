@@ -1,0 +1,176 @@
+#include "protocol/wire/frame.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <random>
+#include <sstream>
+
+#include "protocol/text/error.h"
+#include "protocol/wire/compress.h"
+#include "protocol/wire/pack.h"
+
+namespace edgetop::wire {
+namespace {
+
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Time at(std::int64_t seconds) { return Time(Duration(seconds)); }
+
+std::string framed(const std::string& payload, char coding = 0) {
+  std::string frame = "et\x01"s + coding;
+  for (unsigned shift = 0; shift < 32; shift += 8) frame += static_cast<char>(payload.size() >> shift);
+  return frame + payload;
+}
+
+std::string refusal_of(const std::string& frame, std::size_t limit = kMaxPayloadBytes) {
+  try {
+    decode_from_agent(frame, limit);
+    return "accepted";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+std::vector<std::string> frames_in(const std::string& file) {
+  const std::string bytes = (std::stringstream() << std::ifstream(file, std::ios::binary).rdbuf()).str();
+  std::vector<std::string> frames;
+  for (std::string_view rest = bytes; !rest.empty(); rest.remove_prefix(frames.back().size()))
+    frames.emplace_back(rest.substr(0, kHeaderBytes + payload_size(rest)));
+  return frames;
+}
+
+const WindowStatus kWindow{"hour", {at(3600), at(7200)}, 7, 900, {1, 2, 3}};
+
+// Each field has a value of its own, so that two cannot be swapped unnoticed.
+void expect_version_1(const std::vector<FromAgent>& messages) {
+  ASSERT_EQ(messages.size(), 7);
+  const auto& hello = std::get<Hello>(messages[0]);
+  EXPECT_EQ(std::tie(hello.node, hello.version, hello.token, hello.state_id),
+            std::tuple("edge-1", "0.1.0", "secret", ~0ULL));
+  const auto& progress = std::get<Progress>(messages[1]);
+  EXPECT_EQ(std::tie(progress.watermark, progress.sequence, progress.plan_version, progress.kept_from),
+            std::tuple(at(7300), 8, 2, Time::min()));
+  EXPECT_EQ(progress.lines, (LineCounts{20, 10, 1, 2, 3, 4, 5}));
+  EXPECT_THAT(progress.windows, ElementsAre(kWindow));
+  const auto& opened = std::get<Opened>(messages[2]);
+  EXPECT_EQ(std::tie(opened.snapshot, opened.sequence, opened.watermark, opened.lines, opened.lost),
+            std::tuple(5, 7, at(7300), 900, Lost{1, 2, 3}));
+  EXPECT_EQ(std::get<Refused>(messages[3]).reason, "not kept");
+  const auto& domains = std::get<Domains>(messages[4]);
+  const DomainTraffic& domain = domains.domains.at(0);
+  EXPECT_EQ(
+      std::tie(domain.domain, domain.owner, domain.requests, domain.bytes, domain.sequence, domains.folded),
+      std::tuple("a.example", "acme", 900, 5000, 7, true));
+  EXPECT_THAT(std::get<Answers>(messages[5]).answers,
+              ElementsAre(Summary{{{"/a", 9}, {"/\xff"s + std::string(200, 'b'), 4}}, {"/c", 3}, 30, 1},
+                          std::vector<Count>{0, 6}, Summary{{{"/c", 80}, {"/a", 70}}, {}, 150, 0}));
+  EXPECT_THAT(std::get<Series>(messages[6]).points,
+              ElementsAre(ElementsAre(Point{at(3660), 15, 99, 6, {1, 2, 3, 4, 5}})));
+}
+
+void expect_version_1(const std::vector<FromAggregator>& messages) {
+  ASSERT_EQ(messages.size(), 9);
+  EXPECT_THAT(std::get<Plans>(messages[0]).editions, ElementsAre(PlanEdition{2, at(60), "{}"}));
+  EXPECT_EQ(std::get<Denied>(messages[1]).reason, "no");
+  const auto& open = std::get<Open>(messages[2]);
+  EXPECT_EQ(std::tie(open.snapshot, open.range, open.cutoff), std::tuple(5, kWindow.range, Time::max()));
+  EXPECT_EQ(std::get<AskDomains>(messages[3]).max_unowned, 10'000);
+  const auto& questions = std::get<AskBoards>(messages[4]).questions;
+  ASSERT_EQ(questions.size(), 2);
+  EXPECT_EQ(std::tie(questions[0].table, questions[0].value, questions[0].scope),
+            std::tuple(77, Value::bytes, Scope{Level::domain, "a.example"}));
+  EXPECT_EQ(std::get<Stretch>(questions[0].ask), (Stretch{200, 2, {"/c", 3}}));
+  EXPECT_THAT(std::get<1>(questions[1].ask), ElementsAre("/a", "/c"));
+  EXPECT_THAT(std::get<AskSeries>(messages[5]).scopes, ElementsAre(Scope{Level::user, "acme"}));
+  EXPECT_EQ(std::get<Close>(messages[6]).snapshot, 5);
+  EXPECT_THAT(std::get<Stored>(messages[7]).windows, ElementsAre(kWindow));
+  EXPECT_TRUE(std::holds_alternative<Ping>(messages[8]));
+}
+
+template <typename Decode>
+void expect_fixture_read_and_written(const std::string& file, Decode decode) {
+  std::vector<decltype(decode(""))> messages;
+  for (const std::string& frame : frames_in(file)) messages.push_back(decode(frame));
+  expect_version_1(messages);
+  for (auto& message : messages) message = decode(encode(message));
+  expect_version_1(messages);
+}
+
+TEST(WireFormat, ReadsAndWritesWhatAVersion1AgentSends) {
+  expect_fixture_read_and_written("tests/fixtures/wire_v1_agent.bin",
+                                  [](std::string_view frame) { return decode_from_agent(frame); });
+}
+
+TEST(WireFormat, ReadsAndWritesWhatAVersion1AggregatorSends) {
+  expect_fixture_read_and_written("tests/fixtures/wire_v1_aggregator.bin", decode_from_aggregator);
+}
+
+TEST(WireFormat, SkipsFieldsOfANewerPeerAndDefaultsThoseThatAnOlderLacks) {
+  const auto newer =
+      std::get<Refused>(decode_from_agent(framed("\x92\x92\x03\x94\x05\xa2no\x91\x01\xc3\x90")));
+  EXPECT_EQ(std::tie(newer.snapshot, newer.reason), std::tuple(5, "no"));
+  const auto older = std::get<Open>(decode_from_aggregator(framed("\x92\x92\x02\x92\x05\x92\x01\x02\x90")));
+  EXPECT_EQ(older.cutoff, Time::max());
+}
+
+TEST(WireFormat, SendsARepeatedKeyOnce) {
+  const Summary summary{{{"/the/same/key", 5}}, {"/the/same/key", 1}};
+  const std::string bytes = pack(Answers{1, {summary, summary}});
+  EXPECT_NE(bytes.find("/the/same/key"), std::string::npos);
+  EXPECT_EQ(bytes.find("/the/same/key"), bytes.rfind("/the/same/key"));
+}
+
+TEST(WireFormat, RandomAnswersSurviveTheTrip) {
+  std::mt19937_64 random(7);
+  const auto entry = [&] {
+    return Entry{std::string(random() % 40, static_cast<char>(random() % 16 * 17)),
+                 random() >> random() % 64};
+  };
+  for (int round = 0; round < 100; ++round) {
+    Answers sent{random()};
+    for (auto boards = random() % 8; boards > 0; --boards) {
+      Summary summary{std::vector<Entry>(random() % 300), entry(), random(), random()};
+      std::ranges::generate(summary.entries, entry);
+      sent.answers.emplace_back(summary);
+    }
+    ASSERT_EQ(std::get<Answers>(decode_from_agent(encode(sent))).answers, sent.answers);
+  }
+}
+
+TEST(WireFormat, NamesWhatItRefuses) {
+  EXPECT_THAT(refusal_of("GET / HTTP/1.1\r\n"), HasSubstr("check the port"));
+  EXPECT_THAT(refusal_of("\x16\x03\x01....."), HasSubstr("TLS"));
+  EXPECT_THAT(refusal_of("et\x02\0\0\0\0\0"s), HasSubstr("version 2"));
+  EXPECT_THAT(refusal_of(framed("", 9)), HasSubstr("coding 9"));
+  EXPECT_THAT(refusal_of(framed("\x92\x92\x63\x90\x90")), HasSubstr("type 99"));
+  EXPECT_THAT(refusal_of(framed("\x92\x92\x03\x91\xa1x\x90")), HasSubstr("number"));
+  EXPECT_THAT(refusal_of(framed("\x92\x92\x03\x90\x90\x01")), HasSubstr("one whole"));
+  EXPECT_THAT(refusal_of(framed("\xdf\xff\xff\xff\xff")), HasSubstr("map"));
+}
+
+TEST(WireFormat, RefusesWhatPassesALimit) {
+  EXPECT_THAT(refusal_of("et\x01\0\xff\xff\xff\x7f"s), HasSubstr("over the limit"));
+  EXPECT_THAT(refusal_of(encode(Hello{.node = std::string(5000, 'a')}), kMaxHelloBytes),
+              HasSubstr("limit is 4096"));
+  EXPECT_THAT(refusal_of(framed("\xdd\x7f\xff\xff\xff")), HasSubstr("values"));
+  EXPECT_THAT(refusal_of(framed(std::string(100, '\x91') + '\x01')), HasSubstr("nested"));
+  // Five million empty structures take 5 MB as msgpack, and 440 MB in memory.
+  const std::string empty_domains =
+      "\x92\x92\x04\x92\x01\xdd\x00\x4c\x4b\x40"s + std::string(5'000'000, '\x90') + '\x90';
+  EXPECT_THAT(refusal_of(framed(compress(empty_domains, 1), 1)), HasSubstr("decodes to more than"));
+  EXPECT_THROW(encode(Denied{std::string(kMaxPayloadBytes, 'a')}), Error);
+}
+
+TEST(WireFormat, EveryCutOfAMessageIsRefused) {
+  for (const std::string& frame : frames_in("tests/fixtures/wire_v1_agent.bin")) {
+    const std::string payload = pack(decode_from_agent(frame));
+    for (std::size_t size = 0; size < payload.size(); ++size)
+      ASSERT_NE(refusal_of(framed(payload.substr(0, size))), "accepted");
+  }
+}
+
+}  // namespace
+}  // namespace edgetop::wire

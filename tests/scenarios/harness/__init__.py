@@ -1,0 +1,41 @@
+"""Real edgetop processes and nginx servers on loopback, and answers computed without them.
+
+    with Fleet(folder) as fleet:  # in a test, the `fleet` fixture
+        aggregator = fleet.aggregator(plan=QUICK_PLAN)
+        agent = fleet.agent("edge-1", [aggregator])
+        agent.write(hits := [Hit(path="/a")] * 3)
+        aggregator.wait_for_lines(3)
+        aggregator.expect_board(plain_top(hits, "url"), metric="top_url_pv", window="hour", at=PAST)
+
+It needs no pytest: a benchmark imports it with tests/scenarios on its path.
+"""
+
+from .daemons import QUICK_PLAN, Agent, Aggregator, Reply
+from .fleet import Fleet
+from .nginx import Nginx
+from .process import BIN, ROOT, Process, eventually, free_port, run
+from .tls import Authority
+from .traffic import PAST, Hit, append, plain_boards, plain_top, random_hits, rows_of
+
+__all__ = [
+    "Agent",
+    "Aggregator",
+    "Authority",
+    "BIN",
+    "Fleet",
+    "Hit",
+    "Nginx",
+    "PAST",
+    "Process",
+    "QUICK_PLAN",
+    "ROOT",
+    "Reply",
+    "append",
+    "eventually",
+    "free_port",
+    "plain_boards",
+    "plain_top",
+    "random_hits",
+    "rows_of",
+    "run",
+]

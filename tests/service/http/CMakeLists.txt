@@ -1,0 +1,2 @@
+edgetop_tests(service_http_tests service_http)
+set_tests_properties(service_http_tests PROPERTIES LABELS threads)
