@@ -102,9 +102,10 @@ void LogSet::lose_unseen(const std::map<Inode, Sighting>& seen, Troubles& troubl
 bool LogSet::recognise(FollowedLog& log, const Sighting& file) {
   if (log.source == kNoSource || (log.restored && file.named)) log.source = file.source;
   const bool same_path = log.path == file.path;
+  const bool rotated = unrotated(file.path) != file.path;
   const bool was_open = log.file.has_value();
   // Without a descriptor or a first line to go by, the inode may be another file's by now.
-  const bool doubtful = log.mark.blank() && !log.archive && !was_open && (!same_path || !file.named);
+  const bool doubtful = log.mark.blank() && !log.archive && !was_open && (!same_path || rotated);
   if (doubtful || log.source == kNoSource || (log.archive && log.stamp != file.stamp)) {
     lose(log, false);
     return false;
@@ -123,7 +124,7 @@ bool LogSet::recognise(FollowedLog& log, const Sighting& file) {
   const std::string_view head = log.file->read(0, room);
   if (!log.mark.head.begins(head) || !log.mark.fits(*log.file) || packing_of(head) != Packing::plain) {
     log.path = old_path;
-    const bool in_place = was_open || (same_path && unrotated(file.path) == file.path);
+    const bool in_place = was_open || (same_path && !rotated);
     lose(log, in_place && !log.mark.blank());
     return false;
   }
