@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 #include <sys/fsuid.h>
 
+#include "agent/input/tail_position.h"
 #include "protocol/text/error.h"
+#include "service/files.h"
 #include "tests/agent/tailer/tailing.h"
 
 namespace edgetop::agent {
@@ -280,6 +282,21 @@ TEST_F(Files, ABadInputOrAnUnknownPositionIsRefused) {
   for (std::size_t size = 0; size < whole.size(); ++size) {
     EXPECT_THROW(open_files(files, whole.substr(0, size), counters), Error) << size;
   }
+}
+
+TEST(SavedPosition, ReadsVersion1) {
+  const TailPosition position = decode_position(read_file("tests/fixtures/tail_position_v1.bin"));
+  EXPECT_EQ(position.sources.at(0).config.path, "/tmp/logs/*.log");
+  const auto log = std::ranges::find(position.logs, "/tmp/logs/a.log", &LogState::path);
+  ASSERT_NE(log, position.logs.end());
+  const std::string text = "a.example,/1\na.example,/2\n";
+  EXPECT_EQ(log->mark.offset, text.size());
+  EXPECT_EQ(log->mark.lines, 2);
+  EXPECT_EQ(log->mark.first_line, first_line_hash(text));
+  EXPECT_EQ(log->mark.head, Digest::of(text));
+  EXPECT_EQ(log->mark.tail, Digest::of(text));
+  EXPECT_EQ(position.lost.at(0).state.path, "/tmp/logs/b.log");
+  EXPECT_TRUE(position.lost.at(0).truncated);
 }
 
 }  // namespace

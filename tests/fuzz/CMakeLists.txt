@@ -1,0 +1,22 @@
+# Each NAME.cpp here is a libFuzzer target with seeds in seeds/NAME/. scripts/fuzz runs them; every other
+# build replays the seeds as a test.
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  if(name STREQUAL "http")
+    target_link_libraries(fuzz_${name} PRIVATE aggregator_http)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE agent_input agent_store)
+  endif()
+  if(EDGETOP_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  endif()
+endforeach()
+
+add_library(fuzz_replay OBJECT replay/main.cpp)
+target_link_libraries(fuzz_replay PRIVATE edgetop_options)
