@@ -57,6 +57,7 @@ constexpr auto kKnownVariables = std::to_array<KnownVariable>({
     {"$gzip_ratio", Role::none, Shape::decimal},
     {"$pipe", Role::none, Shape::word},
     {"$remote_ident", Role::none, Shape::word},
+    {"$remote_user", Role::none, Shape::user},
     {"$request_id", Role::none, Shape::word},
     {"$scheme", Role::none, Shape::word},
     {"$server_addr", Role::none, Shape::word},

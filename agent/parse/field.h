@@ -33,6 +33,7 @@ inline constexpr auto kRoles = static_cast<std::size_t>(Role::none);
 enum class Shape : std::uint8_t {
   text,
   word,          // no spaces
+  user,          // may have spaces and brackets, but no quote after a space
   list,          // "a, b : c"
   bare_request,  // a request line without quotes around it
   status,

@@ -95,7 +95,7 @@ class JsonScanner {
     // JSON shows where a value ends, so only those that are read as numbers need their shape.
     const bool checked =
         field.shape == Shape::status || (field.shape == Shape::count && field.role != Role::none);
-    return !checked || has_shape(field.shape, value, {}, scan_.times) ||
+    return !checked || has_shape(field.shape, value, {}) ||
            fail(value.data(), misshapen(field.shape), field.name);
   }
 

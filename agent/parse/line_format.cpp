@@ -37,7 +37,7 @@ void join_neighbours(Draft& draft) {
   }
 }
 
-void assign_roles(LineFormat& format) {
+void assign_roles(LineFormat& format, bool json) {
   const auto absent = static_cast<std::uint8_t>(format.fields.size());
   for (std::size_t role = 0; role < kRoles; ++role) {
     std::vector<std::uint8_t> holders;
@@ -51,6 +51,7 @@ void assign_roles(LineFormat& format) {
       const Field& best = format.fields[holders.front()];
       // Only the time that counts is checked, which keeps it in the TimeReader's cache.
       if (other.shape == Shape::time) other.shape = Shape::text;
+      if (best.role == Role::time && !json) continue;
       if (other.microseconds == best.microseconds && other.time_pattern == best.time_pattern) {
         format.fallbacks.emplace_back(holders.front(), holders[next]);
       }
@@ -61,11 +62,12 @@ void assign_roles(LineFormat& format) {
 }
 
 Step step_for(const Field& field, const std::string& literal, bool last, const Dialect& dialect) {
-  Step step{.shape = field.shape,
-            .padded = field.padded,
-            .last = last,
-            .least_size = field.least_size,
-            .literal = literal};
+  Step step{{.shape = field.shape,
+             .padded = field.padded,
+             .last = last,
+             .least_size = field.least_size,
+             .literal_size = literal.size()},
+            literal};
   if (!literal.empty()) {
     step.stop = literal.front();
   } else if (last) {
@@ -74,8 +76,10 @@ Step step_for(const Field& field, const std::string& literal, bool last, const D
     step.stop = '/';  // the target that follows a host
   }
   if (field.role == Role::request && step.stop == ' ') step.shape = Shape::bare_request;
-  const bool has_spaces = step.shape == Shape::text || step.shape == Shape::list ||
-                          step.shape == Shape::bare_request || step.shape == Shape::time;
+  if (step.shape == Shape::user && dialect.escaping == Escaping::none) step.shape = Shape::text;
+  const bool has_spaces = step.shape == Shape::text || step.shape == Shape::user ||
+                          step.shape == Shape::list || step.shape == Shape::bare_request ||
+                          step.shape == Shape::time;
   step.barrier = has_spaces || dialect.column_mark != '\n' ? dialect.column_mark : ' ';
   step.closes = step.stop == step.barrier || (step.stop == '"' && dialect.escaping != Escaping::none);
 
@@ -118,10 +122,11 @@ LineFormat assemble(Draft draft) {
   std::string& ending = draft.literals.back();
   while (!ending.empty() && is_blank(ending.back())) ending.pop_back();
 
+  const bool json = is_json_template(draft);
   LineFormat format{.fields = std::move(draft.fields), .dialect = draft.dialect};
-  assign_roles(format);
+  assign_roles(format, json);
   draft.fields = format.fields;
-  if (is_json_template(draft)) {
+  if (json) {
     format.json = read_json_template(draft);
     return format;
   }

@@ -33,8 +33,8 @@ struct Draft {
   }
 };
 
-// One field, and the text that follows it.
-struct Step {
+// How a field's value ends. Small and flat, so that the scanner can keep it in registers.
+struct Ending {
   std::uint8_t field = 0;
   Shape shape = Shape::text;
   char stop = '\n';     // the value may end before this byte
@@ -43,9 +43,14 @@ struct Step {
   bool padded = false;
   bool last = false;
   std::size_t least_size = 0;
-  std::string literal;
-  std::uint64_t literal_word = 0;  // its first eight bytes
+  std::size_t literal_size = 0;
+  std::uint64_t literal_word = 0;  // the literal's first eight bytes
   std::uint64_t literal_mask = 0;
+};
+
+// One field, and the text that follows it.
+struct Step : Ending {
+  std::string literal;
   std::string unended;  // the problem to report if no literal is found
 };
 

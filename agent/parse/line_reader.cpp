@@ -46,32 +46,58 @@ template <typename Search>
 class LineReader::Pass {
  public:
   Pass(LineReader& reader, ParserRoom& room)
-      : reader_(reader),
-        format_(*reader.format_),
-        room_(room),
-        scan_{format_, reader.times_, room.values.data()} {
-    scan_.values[format_.fields.size()] = {};
-  }
+      : reader_(reader), format_(*reader.format_), room_(room), scan_{format_, reader.times_} {}
 
   void read_ordinary_lines(std::string_view& text) {
+    std::array<ScannedLine, kLinesAtOnce> lines;
+    std::size_t count = kLinesAtOnce;
+    while (count == kLinesAtOnce) {
+      count = cut_lines(text, std::span(lines).first(std::min(kLinesAtOnce, kBatchRecords - room_.lines)));
+      read_lines(std::span(lines).first(count));
+    }
+  }
+
+  void read_lines(std::span<ScannedLine> lines) {
+    const std::size_t stride = format_.fields.size() + 1;
+    scan_.values = room_.values.data();
+    if (format_.json.empty() && reader_.scanner_ != Scanner::plain) {
+      for (ScannedLine& line : lines) {
+        // Percent escapes are on most of CloudFront's lines, and hide no separator.
+        const bool simple = !line.escaped || format_.dialect.escaping == Escaping::percent;
+        line.next = simple && !is_blank(line.end[-1]) ? line.start : nullptr;
+      }
+      fast_scan<Search>(format_.layout, lines, scan_.values, stride);
+    }
+    for (const ScannedLine& line : lines) {
+      scan_.values[stride - 1] = {};
+      finish_line({line.start, line.end}, line.next != nullptr, line.escaped);
+      scan_.values += stride;
+    }
+  }
+
+ private:
+  std::string_view value(Role role) const { return scan_.values[format_.index_of(role)]; }
+
+  std::size_t cut_lines(std::string_view& text, std::span<ScannedLine> lines) const {
     const char mark = escape_mark(format_.dialect.escaping);
     const char* const end = text.data() + text.size();
     const char* start = text.data();
-    while (start < end && room_.lines < kBatchRecords) {
-      if (static_cast<signed char>(*start) <= ' ' || *start == '#') break;
+    std::size_t count = 0;
+    while (count < lines.size() && start<end&& static_cast<signed char>(*start)> ' ' && *start != '#') {
       const char* stop = Search::find(start, end, '\n', mark);
       const bool escaped = stop < end && *stop != '\n';
       if (escaped) stop = Search::find(stop, end, '\n', '\n');
-      const std::string_view line(start, stop - (stop[-1] == '\r' ? 1 : 0));
-      if (line.size() > kMaxLineBytes) break;
-      read_line(line, escaped);
+      if (static_cast<std::size_t>(stop - start) > kMaxLineBytes) break;
+      lines[count++] = {start, stop[-1] == '\r' ? stop - 1 : stop, nullptr, escaped};
       start = std::min(stop + 1, end);
     }
     text = {start, end};
+    return count;
   }
 
-  void read_line(std::string_view line, bool escaped) {
-    if (find_fields(line, escaped) && make_record(line, escaped, room_.records[room_.record_count]))
+  void finish_line(std::string_view line, bool scanned, bool escaped) {
+    Record& record = room_.records[room_.record_count];
+    if ((scanned && make_record(line, escaped, record)) || (scan(line) && make_record(line, escaped, record)))
         [[likely]] {
       ++room_.record_count;
       ++room_.lines;
@@ -81,15 +107,9 @@ class LineReader::Pass {
     }
   }
 
- private:
-  std::string_view value(Role role) const { return scan_.values[format_.index_of(role)]; }
-
-  bool find_fields(std::string_view line, bool escaped) {
-    if (!format_.json.empty()) return JsonScanner<Search>(line, scan_).read();
-    const bool simple = reader_.scanner_ != Scanner::plain && !is_blank(line.back()) &&
-                        !(escaped && format_.dialect.escaping == Escaping::backslash);
-    return (simple && fast_scan<Search>(format_.layout, line, scan_)) ||
-           plain_scan(format_.layout, line, scan_);
+  bool scan(std::string_view line) {
+    return format_.json.empty() ? plain_scan(format_.layout, line, scan_)
+                                : JsonScanner<Search>(line, scan_).read();
   }
 
   bool make_record(std::string_view line, bool escaped, Record& record) {
@@ -210,7 +230,8 @@ LineReader::LineReader(std::shared_ptr<const LineFormat> format, std::string dom
 
 void LineReader::read_line(std::string_view line, ParserRoom& room) {
   const bool escaped = line.find(escape_mark(format_->dialect.escaping)) != std::string_view::npos;
-  Pass<PortableSearch>(*this, room).read_line(line, escaped);
+  std::array lines{ScannedLine{line.begin(), line.end(), nullptr, escaped}};
+  Pass<PortableSearch>(*this, room).read_lines(lines);
 }
 
 void LineReader::read_ordinary_lines(std::string_view& text, ParserRoom& room) {

@@ -17,12 +17,15 @@ struct Rejection {
   std::string_view problem;
 };
 
+// The scanner works on this many lines together.
+inline constexpr std::size_t kLinesAtOnce = 16;
+
 // The buffers that parsers read into. For one thread; any number of parsers may share one.
 struct ParserRoom {
   std::vector<Record> records = std::vector<Record>(kBatchRecords);
   std::vector<Rejection> rejections = std::vector<Rejection>(kBatchRecords);
-  // The fields of the last line, by their index in its format.
-  std::vector<std::string_view> values = std::vector<std::string_view>(kMaxFields + 1);
+  // After LineReader::read_line(), the fields of that line, by their index in its format.
+  std::vector<std::string_view> values = std::vector<std::string_view>(kLinesAtOnce * (kMaxFields + 1));
   Scratch scratch;
   // How much of it the present batch has used.
   std::size_t record_count = 0;

@@ -128,7 +128,8 @@ bool LogParser::is_comment(std::string_view line) const {
   if (!reader_ || !preset_.empty() || !reader_->format().json.empty()) return true;
   // A client must not be able to hide its request by what it sends.
   const Layout& layout = reader_->format().layout;
-  const bool starts_with_free_text = layout.prefix.empty() && layout.steps.front().shape == Shape::text;
+  const bool starts_with_free_text = layout.prefix.empty() && (layout.steps.front().shape == Shape::text ||
+                                                               layout.steps.front().shape == Shape::user);
   return !starts_with_free_text && !layout.prefix.starts_with('#');
 }
 

@@ -22,8 +22,10 @@ class PlainScanner {
     for (std::size_t end = start; end <= text_.size() && --patience_ > 0; ++end) {
       if (ends_at(step, end)) {
         const std::string_view value = text_.substr(start, end - start);
-        if (step.shape == Shape::count || step.shape == Shape::decimal) patience_ -= std::ssize(value);
-        if (value.size() < step.least_size || !has_shape(step.shape, value, text_.substr(end), scan_.times)) {
+        if (step.shape == Shape::count || step.shape == Shape::decimal || step.shape == Shape::user)
+          patience_ -= std::ssize(value);
+        if (value.size() < step.least_size || !has_shape(step.shape, value, text_.substr(end)) ||
+            (step.shape == Shape::time && !scan_.times.read(value))) {
           problem = misshapen(step.shape);
         } else if (step.last || fits_from(index + 1, end + step.literal.size())) {
           scan_.values[step.field] = value;

@@ -16,7 +16,7 @@ struct Misfit {
 struct Scan {
   const LineFormat& format;
   TimeReader& times;
-  std::string_view* values;
+  std::string_view* values = nullptr;
   Misfit misfit;
 };
 

@@ -2,7 +2,6 @@
 
 #include "agent/parse/byte_search.h"
 #include "agent/parse/field.h"
-#include "agent/parse/time_reader.h"
 
 // Whether a value is of its field's shape. Values are followed by kTextPadding readable bytes.
 namespace edgetop::agent {
@@ -63,13 +62,15 @@ inline std::size_t protocol_size(std::string_view request) {
   return 0;
 }
 
-// `after` is the rest of the line.
-inline bool has_shape(Shape shape, std::string_view value, std::string_view after, TimeReader& times) {
+// `after` is the rest of the line. A time is left to the TimeReader.
+inline bool has_shape(Shape shape, std::string_view value, std::string_view after) {
   if (shape <= Shape::word) return true;  // the scanners end a word at a space
-  if (shape == Shape::time) return times.read(value);
+  if (shape == Shape::time) return true;
   if (shape == Shape::status) return is_status(value);
   if (shape == Shape::count) return is_count(value);
   if (shape == Shape::decimal) return is_decimal(value);
+  // Or a line that was cut off would take the rest of its fields from one written right after it.
+  if (shape == Shape::user) return value.size() < 2 || value.find(" \"") == std::string_view::npos;
   if (shape == Shape::bare_request) return protocol_size(value) != 0 || is_missing(value);
   return !after.starts_with(' ') ||
          !(value.ends_with(',') || value.ends_with(" :") || after.starts_with(" : "));
@@ -85,6 +86,8 @@ constexpr std::string_view misshapen(Shape shape) {
       return "is no whole number of up to 18 digits";
     case Shape::decimal:
       return "is no number";
+    case Shape::user:
+      return "runs into a quoted field";
     case Shape::bare_request:
       return "is no request line";
     default:
