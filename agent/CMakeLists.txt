@@ -20,4 +20,6 @@ add_subdirectory(plugin)
 
 edgetop_library(agent_config config agent_parse service_process)
 
-edgetop_library(agent_daemon daemon agent_config agent_input agent_link agent_monitor agent_node)
+edgetop_library(agent_daemon daemon agent_config agent_input agent_link agent_monitor agent_node agent_ring)
+
+edgetop_program(edgetop-agent agent_daemon)

@@ -5,6 +5,7 @@ import signal
 import socket
 from collections.abc import Iterable
 from dataclasses import replace
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from .process import PATIENCE, Process, eventually, free_port
@@ -54,7 +55,7 @@ class Nginx(Process):
         eventually("nginx to listen", accepts)
 
     def send(self, hits: Iterable[Hit]) -> list[Hit]:
-        """Requests each, and returns them with the status, size and client address that they really had."""
+        """Requests each, and returns them with the time, status, size and client that they really had."""
         served = []
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         for hit in hits:
@@ -70,6 +71,7 @@ class Nginx(Process):
             served.append(
                 replace(
                     hit,
+                    time=parsedate_to_datetime(response.headers["Date"]).timestamp(),
                     status=response.status,
                     bytes=len(response.read()),
                     client_ip="127.0.0.1",

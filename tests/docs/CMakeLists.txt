@@ -1,0 +1,1 @@
+edgetop_tests(docs_tests agent_config aggregator_config)
