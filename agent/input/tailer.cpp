@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "agent/input/input.h"
 #include "agent/input/log_names.h"
@@ -40,7 +41,7 @@ class Tailer final : public Input {
 
   bool read(RecordSink& sink, Instant now) override {
     if (!started_ || now < scanned_) {
-      started_ = now;
+      started_ = heard_ = now;
       scan(now);
     }
     const bool more_news = take_news(now);
@@ -54,6 +55,11 @@ class Tailer final : public Input {
   std::optional<Time> progress(Instant now, Duration quiet) const override {
     if (!started_ || searching_ || troubles_.hold_watermark(now)) return Time::min();
     Time least = queue_.empty() ? Time::max() : queue_.begin()->reached;
+    // Lines may have piled up while the agent was too full or too busy to read.
+    if (now - heard_ > Duration{1}) {
+      now = heard_;
+      least = std::min(least, to_time(now));
+    }
     if (scan_wanted_) least = std::min(least, to_time(*scan_wanted_));
     std::erase_if(behind_, [&](const auto& log) {
       return now - log.second.ended >= quiet || log.second.ended - log.second.reached <= quiet + Duration{1};
@@ -104,18 +110,19 @@ class Tailer final : public Input {
     for (const std::string& path : news.written) {
       const auto log = by_path_.find(path);
       if (log != by_path_.end() && !log->second->archive) {
-        wake(*log->second, now);
+        wake(*log->second, heard_);
       } else if (unrotated(path) != path) {
         want_scan(now);
       }
     }
+    if (!news.more) heard_ = now;
     return news.more;
   }
 
   void scan(Instant now) {
     const auto names = static_cast<std::int64_t>(set_.scan(watch_, troubles_));
     troubles_.review(now);
-    scanned_ = now;
+    const Instant scanned_before = std::exchange(scanned_, now);
     poll_every_ = std::max(kPollEvery, kPollPerName * names);
     scan_gap_ = std::max(kScanGap, std::chrono::ceil<milliseconds>(kScanGapPerName * names));
     searching_ = set_.searching();
@@ -128,14 +135,14 @@ class Tailer final : public Input {
       if (log.deleted && log.file) deleted_.push_back(inode);
       if (!log.deleted) by_path_.emplace(log.path, &log);
       if (log.deleted && !log.deleted_at) log.deleted_at = now;
-      if (log.unread) wake(log, now);
+      if (log.unread) wake(log, scanned_before);
     }
   }
 
-  void wake(FollowedLog& log, Instant now) {
-    // One that has been idle has kept up with the clock.
+  // A log that was idle had kept up with the clock when it was `last_checked`.
+  void wake(FollowedLog& log, Instant last_checked) {
     const bool idle = !log.queued && log.reached != Time::min() && !behind_.contains(log.stamp.inode);
-    if (idle) log.reached = std::max(log.reached, to_time(now) - Duration{1});
+    if (idle) log.reached = std::max(log.reached, to_time(last_checked));
     log.queued = log.unread = !log.complete;
     if (log.unread && log.verified) queue_.insert(turn_of(log));
   }
@@ -196,11 +203,11 @@ class Tailer final : public Input {
   // No event tells of writes to a deleted file, and only its descriptor keeps its lines for us.
   void tend_deleted(Instant now) {
     if (deleted_.empty() || std::chrono::abs(now - tended_) < milliseconds(500)) return;
-    tended_ = now;
+    const Instant tended_before = std::exchange(tended_, now);
     std::erase_if(deleted_, [&](const Inode& inode) {
       FollowedLog& log = set_.logs().at(inode);
       if (!log.complete) {
-        wake(log, now);
+        wake(log, tended_before);
         return false;
       }
       awaited_commit_ = std::max(awaited_commit_, log.commit);
@@ -226,6 +233,7 @@ class Tailer final : public Input {
   milliseconds scan_gap_{};
 
   std::optional<Instant> started_;
+  Instant heard_;  // all news from before then has been taken
   Instant scanned_;
   std::optional<Instant> scan_wanted_;
   Instant tended_;

@@ -3,6 +3,7 @@
 #include "agent/node/intake.h"
 #include "agent/node/responder.h"
 #include "agent/node/upkeep.h"
+#include "service/log.h"
 
 namespace edgetop::agent {
 
@@ -31,7 +32,17 @@ std::uint64_t Node::state_id() const { return parts_->store.state()->state_id; }
 
 void Node::add_input(const std::string& name,
                      const std::function<std::unique_ptr<Input>(const std::optional<std::string>&)>& open) {
-  parts_->intake.add_input(name, open(parts_->store.position(name)));
+  const std::optional<std::string> saved = parts_->store.position(name);
+  std::unique_ptr<Input> input = open(saved);
+  // Else a crash would make the next start the first again, with another idea of which lines are history.
+  if (!saved) {
+    try {
+      parts_->store.commit([](State&) {}, {{name, input->position()}});
+    } catch (const Error& error) {
+      log::warning("{}; trying again", error.what());
+    }
+  }
+  parts_->intake.add_input(name, std::move(input));
 }
 
 bool Node::count() { return parts_->intake.step(); }

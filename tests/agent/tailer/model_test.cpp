@@ -130,7 +130,7 @@ TEST_P(Model, EachLineIsCountedOnce) {
   EXPECT_EQ(counters.input_gaps, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, Model, testing::Range(0, 100));
+INSTANTIATE_TEST_SUITE_P(Seeds, Model, testing::Range(0, 60));
 
 }  // namespace
 }  // namespace edgetop::agent

@@ -49,6 +49,22 @@ TEST_F(Progress, BacklogsAreReadAbreastAndNoLineIsBehindTheProgress) {
   EXPECT_EQ(progress(), std::nullopt);
 }
 
+TEST_F(Progress, LinesThatPiledUpWhileItWasNotReadingAreNotBehindIt) {
+  log("a.log", 1);
+  log("b.log", 1);
+  follow("*.log");
+  const Time stalled = to_time(now);
+  ASSERT_EQ(progress(), std::nullopt);
+  log("a.log", 1);
+  log("b.log", 1);
+  now += hours(2);
+  EXPECT_LE(progress().value_or(Time::max()), stalled);
+  log("a.log", 100);
+  log("b.log", 100);
+  step();
+  EXPECT_LE(progress().value_or(Time::max()), stalled);
+}
+
 TEST_F(Progress, ALogThatLagsHoldsItWhileItIsWritten) {
   follow("*.log");
   for (int second = 0; second < 30; ++second) {
