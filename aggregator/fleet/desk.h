@@ -105,7 +105,7 @@ class Desk {
   virtual void series(SeriesQuery query, Reply<std::vector<Point>> reply) = 0;
   // Throws NotFound until that window is stored.
   virtual BoardPages boards(const BoardsQuery& query) = 0;
-  virtual ScopeNames scopes(const Viewer& viewer) = 0;
+  virtual void scopes(Viewer viewer, Reply<ScopeNames> reply) = 0;
   virtual std::vector<NodeStatus> nodes() = 0;
   // Replies with the time until which its agent should keep running, or NotFound.
   virtual void retire(std::string node, Reply<Time> reply) = 0;

@@ -1,0 +1,137 @@
+#include "aggregator/fleet/collector.h"
+
+#include <numeric>
+
+#include "protocol/topn/top_heap.h"
+
+namespace edgetop::aggregator {
+namespace {
+
+using Keys = std::vector<std::string>;
+
+// A batch's first answers hold at most about so many entries, which bounds the memory of its merges.
+constexpr std::size_t kBatchEntries = 4'000'000;
+constexpr std::size_t kBatchBoards = 256;
+constexpr std::size_t kQuestionBytes = std::size_t{1} << 20;
+// A proof takes four, and more only where answers are cut to size.
+constexpr std::size_t kMostRounds = 64;
+
+std::size_t bytes_of(const Question& question) {
+  std::size_t bytes = 64;
+  if (const auto* keys = std::get_if<Keys>(&question.ask)) {
+    for (const std::string& key : *keys) bytes += key.size() + 4;
+  } else {
+    bytes += std::get<Stretch>(question.ask).from.key.size();
+  }
+  return bytes;
+}
+
+// The keys left out are asked for in the next round.
+void cut_to_size(Question& question) {
+  auto* keys = std::get_if<Keys>(&question.ask);
+  while (keys != nullptr && keys->size() > 1 && bytes_of(question) > kQuestionBytes) keys->resize(keys->size() * 3 / 4);
+}
+
+}  // namespace
+
+Task Collector::collect(std::vector<WantedBoard> boards, Take take) {
+  std::stable_sort(boards.begin(), boards.end(), [](const WantedBoard& a, const WantedBoard& b) {
+    return std::tie(a.metric->table, a.scope) < std::tie(b.metric->table, b.scope);
+  });
+  const std::size_t members = survey_.members().size();
+  for (auto next = boards.begin(); next != boards.end();) {
+    std::vector<Item> batch;
+    batch.reserve(kBatchBoards);
+    for (std::size_t entries = 0; next != boards.end() && batch.size() < kBatchBoards && entries < kBatchEntries; ++next) {
+      const Scope& scope = next->scope;
+      const std::string owner(scope.level == Level::domain ? plan_.owners.owner_of(scope.name) : scope.name);
+      batch.push_back({&*next, Merge(members + 1, next->metric->top_n), &spent_[owner]});
+      const std::optional<Ranking> earlier = earlier_ ? earlier_(*next) : std::nullopt;
+      if (earlier) batch.back().merge.add(members, summary_of(*earlier));
+      entries += members * plan_.summary_size(*next->metric);
+    }
+    co_await prove(batch);
+    for (const Item& item : batch) {
+      Ranking ranking = item.merge.ranking(plan_.summary_size(*item.board->metric));
+      take(*item.board, ranking);
+    }
+  }
+}
+
+Task Collector::prove(std::vector<Item>& batch) {
+  queues_.assign(survey_.members().size(), {});
+  for (std::size_t member = 0; member < queues_.size(); ++member) {
+    for (Item& item : batch) queues_[member].push_back({&item, {member, Stretch{plan_.summary_size(*item.board->metric)}}});
+  }
+  for (std::size_t round = 1;; ++round) {
+    for (std::size_t member = 0; member < queues_.size(); ++member) ask_next(member);
+    co_await survey_.answers();
+    if (round == kMostRounds || !plan_round(batch)) co_return;
+  }
+}
+
+// Returns whether there is anything to ask.
+bool Collector::plan_round(std::vector<Item>& batch) {
+  std::vector<std::vector<Question>> rounds(batch.size());
+  std::vector<Count> costs(batch.size());
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    if (!batch[i].done) rounds[i] = batch[i].merge.questions();
+    std::erase_if(rounds[i], [&](const Question& question) { return question.source == queues_.size(); });
+    for (Question& question : rounds[i]) {
+      cut_to_size(question);
+      costs[i] += bytes_of(question);
+    }
+  }
+  std::vector<std::size_t> cheapest_first(batch.size());
+  std::iota(cheapest_first.begin(), cheapest_first.end(), 0);
+  std::stable_sort(cheapest_first.begin(), cheapest_first.end(), [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
+  for (const std::size_t i : cheapest_first) {
+    batch[i].done = rounds[i].empty() || *batch[i].spent + costs[i] > plan_.budget;
+    if (!batch[i].done) *batch[i].spent += costs[i];
+  }
+
+  bool any = false;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    if (batch[i].done) continue;
+    for (Question& question : rounds[i]) queues_[question.source].push_back({&batch[i], std::move(question), true});
+    any = true;
+  }
+  return any;
+}
+
+void Collector::ask_next(std::size_t member) {
+  std::deque<Asked>& queue = queues_[member];
+  // One owner's long answers must not go on once they have spent its budget.
+  std::erase_if(queue, [&](const Asked& it) { return it.follows_up && *it.item->spent > plan_.budget; });
+  wire::AskBoards message;
+  std::size_t bytes = 0;
+  for (const Asked& asked : queue) {
+    if (bytes >= kQuestionBytes) break;
+    const WantedBoard& board = *asked.item->board;
+    message.questions.push_back({plan_.tables[board.metric->table].id, board.metric->value, board.scope, asked.question.ask});
+    bytes += bytes_of(asked.question) + board.scope.name.size();
+  }
+  const std::size_t asked = message.questions.size();
+  if (asked == 0) return;
+  survey_.ask<wire::Answers>(member, std::move(message), [this, member, asked](wire::Answers& answers) {
+    take_answers(member, asked, answers);
+    ask_next(member);
+  });
+}
+
+void Collector::take_answers(std::size_t member, std::size_t asked, wire::Answers& answers) {
+  if (answers.answers.empty() || answers.answers.size() > asked) throw Error("it gave the wrong number of answers");
+  for (auto& answer : answers.answers) {
+    const Asked& it = queues_[member].front();
+    if (answer.index() != it.question.ask.index()) throw Error("it gave the wrong kind of answer");
+    if (auto* summary = std::get_if<Summary>(&answer)) {
+      for (const Entry& entry : summary->entries) *it.item->spent += it.follows_up ? entry_bytes(entry.key) : 0;
+      it.item->merge.add(member, std::move(*summary));
+    } else {
+      it.item->merge.add_values(member, std::get<Keys>(it.question.ask), std::get<std::vector<Count>>(answer));
+    }
+    queues_[member].pop_front();
+  }
+}
+
+}  // namespace edgetop::aggregator

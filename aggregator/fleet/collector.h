@@ -1,0 +1,51 @@
+#pragma once
+
+#include "aggregator/fleet/survey.h"
+#include "protocol/topn/merge.h"
+
+namespace edgetop::aggregator {
+
+struct WantedBoard {
+  const Metric* metric = nullptr;
+  Scope scope;
+};
+
+// Proves boards from the members of a survey, a batch at a time.
+class Collector {
+ public:
+  using Take = std::function<void(const WantedBoard&, Ranking&)>;
+  // What other nodes once counted, to be merged with the members' answers.
+  using Earlier = std::function<std::optional<Ranking>(const WantedBoard&)>;
+
+  Collector(Survey& survey, const Plan& plan, Earlier earlier = nullptr)
+      : survey_(survey), plan_(plan), earlier_(std::move(earlier)) {}
+
+  // Calls `take` for each, ordered by table and scope. Throws NodeLost.
+  Task collect(std::vector<WantedBoard> boards, Take take);
+
+ private:
+  struct Item {
+    const WantedBoard* board;
+    Merge merge;
+    Count* spent;  // of its owner's budget
+    bool done = false;
+  };
+  struct Asked {
+    Item* item;
+    Question question;
+    bool follows_up = false;
+  };
+
+  Task prove(std::vector<Item>& batch);
+  bool plan_round(std::vector<Item>& batch);
+  void ask_next(std::size_t member);
+  void take_answers(std::size_t member, std::size_t asked, wire::Answers& answers);
+
+  Survey& survey_;
+  const Plan& plan_;
+  Earlier earlier_;
+  std::map<std::string, Count, std::less<>> spent_;  // by owner
+  std::vector<std::deque<Asked>> queues_;            // by member
+};
+
+}  // namespace edgetop::aggregator

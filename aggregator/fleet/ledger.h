@@ -1,0 +1,41 @@
+#pragma once
+
+#include "aggregator/fleet/fleet.h"
+#include "aggregator/fleet/standing.h"
+
+namespace edgetop::aggregator {
+
+// Follows each tumbling window from its end until it is final and every node has been told so.
+class Ledger {
+ public:
+  explicit Ledger(Fleet& fleet) : fleet_(fleet) {}
+
+  // Call after each of its reports. `first` is for the first of a connection.
+  void note(const Node& node, bool first);
+  void tick();
+
+ private:
+  struct Followed {
+    EndedWindow window;
+    std::optional<Instant> ready_at;  // when it was first seen to have ended
+    Instant rest_until;
+    bool running = false;
+  };
+
+  void follow(const WindowName& name);
+  void follow_unsettled();
+  bool waits_for_nodes(Followed& followed);
+  // Returns whether it needs following no longer.
+  bool attend(Followed& followed);
+  void update_edition(EndedWindow& window, const Standing& standing);
+  bool confirm(const EndedWindow& window);
+  Task certify(Followed& followed, Standing standing);
+
+  Fleet& fleet_;
+  std::map<WindowName, Followed> followed_;
+  std::map<Node*, wire::Stored> confirmations_;
+  bool look_for_unsettled_ = true;
+  std::size_t running_ = 0;
+};
+
+}  // namespace edgetop::aggregator

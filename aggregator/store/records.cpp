@@ -1,0 +1,137 @@
+#include "aggregator/store/records.h"
+
+#include <xxhash.h>
+
+#include <msgpack.hpp>
+
+#include "protocol/text/error.h"
+#include "protocol/wire/compress.h"
+
+namespace edgetop::aggregator {
+
+// Each record is a msgpack array of these. A later release may append to a list, and nothing else.
+auto stored_fields(Lost& it) { return std::tie(it.rejected, it.late, it.dropped); }
+auto stored_fields(Range& it) { return std::tie(it.start, it.end); }
+auto stored_fields(Row& it) { return std::tie(it.key, it.value, it.upper); }
+auto stored_fields(Ranking& it) { return std::tie(it.rows, it.total, it.unlisted_upper, it.proved); }
+auto stored_fields(Metric& it) { return std::tie(it.name, it.value, it.top_n, it.levels); }
+auto stored_fields(Point& it) {
+  return std::tie(it.start, it.requests, it.bytes, it.cache_hits, it.status[0], it.status[1], it.status[2], it.status[3], it.status[4]);
+}
+auto stored_fields(LineCounts& it) {
+  return std::tie(it.read, it.counted, it.rejected, it.excluded, it.late, it.duplicate, it.dropped);
+}
+auto stored_fields(Edition& it) {
+  return std::tie(it.window, it.range, it.state, it.version, it.nodes_expected, it.nodes_reported, it.nodes_missing, it.lost);
+}
+auto stored_fields(Contribution& it) { return std::tie(it.state_id, it.sequence, it.lines, it.lost, it.unmerged, it.forgotten); }
+auto stored_fields(WindowRecord& it) {
+  return std::tie(it.edition, it.sliding, it.complete, it.folded, it.patched, it.plan_version, it.metrics);
+}
+auto stored_fields(NodeRecord& it) {
+  return std::tie(it.version, it.state_id, it.first_seen, it.last_seen, it.state_since, it.retired, it.watermark, it.kept_from,
+                  it.lines, it.bytes_sent, it.bytes_received);
+}
+
+namespace {
+
+constexpr std::size_t kMaxRecordBytes = std::size_t{1} << 30;
+
+using Packer = msgpack::packer<msgpack::sbuffer>;
+
+template <typename T>
+constexpr bool kIsList = false;
+template <typename T>
+constexpr bool kIsList<std::vector<T>> = true;
+
+template <typename T>
+void put(Packer& packer, const T& value) {
+  if constexpr (std::is_same_v<T, Time>) {
+    packer.pack(value.time_since_epoch().count());
+  } else if constexpr (std::is_enum_v<T>) {
+    packer.pack(static_cast<unsigned>(value));
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    packer.pack(value);
+  } else if constexpr (std::is_same_v<T, Contributions>) {
+    packer.pack_map(static_cast<std::uint32_t>(value.size()));
+    for (const auto& [name, contribution] : value) put(packer.pack(name), contribution);
+  } else if constexpr (kIsList<T>) {
+    packer.pack_array(static_cast<std::uint32_t>(value.size()));
+    for (const auto& item : value) put(packer, item);
+  } else {
+    std::apply([&](const auto&... field) { packer.pack_array(sizeof...(field)), (put(packer, field), ...); },
+               stored_fields(const_cast<T&>(value)));
+  }
+}
+
+std::span<const msgpack::object> items_of(const msgpack::object& array) {
+  if (array.type != msgpack::type::ARRAY) throw msgpack::type_error();
+  return {array.via.array.ptr, array.via.array.size};
+}
+
+template <typename T>
+void get(const msgpack::object& object, T& value) {
+  if constexpr (std::is_same_v<T, Time>) {
+    value = Time{Duration{object.as<std::int64_t>()}};
+  } else if constexpr (std::is_enum_v<T>) {
+    value = static_cast<T>(object.as<std::uint8_t>());
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    object.convert(value);
+  } else if constexpr (std::is_same_v<T, Contributions>) {
+    for (const auto& [name, item] : object.as<std::map<std::string, msgpack::object>>()) get(item, value[name]);
+  } else if constexpr (kIsList<T>) {
+    value.reserve(items_of(object).size());
+    for (const msgpack::object& item : items_of(object)) get(item, value.emplace_back());
+  } else {
+    const std::span<const msgpack::object> items = items_of(object);
+    std::size_t index = 0;
+    std::apply([&](auto&... field) { ((index < items.size() ? get(items[index++], field) : void()), ...); }, stored_fields(value));
+  }
+}
+
+std::string checksum_of(std::string_view bytes) {
+  XXH64_canonical_t checksum;
+  XXH64_canonicalFromHash(&checksum, XXH3_64bits(bytes.data(), bytes.size()));
+  return {reinterpret_cast<const char*>(checksum.digest), sizeof checksum.digest};
+}
+
+}  // namespace
+
+const Metric* WindowRecord::find_metric(std::string_view name) const {
+  const auto found = std::find_if(metrics.begin(), metrics.end(), [&](const Metric& it) { return it.name == name; });
+  return found == metrics.end() ? nullptr : &*found;
+}
+
+template <typename T>
+std::string pack(const T& record) {
+  msgpack::sbuffer buffer;
+  Packer packer(buffer);
+  put(packer, record);
+  const std::string frame = wire::compress({buffer.data(), buffer.size()}, 1);
+  return checksum_of(frame) + frame;
+}
+
+template <typename T>
+T unpack(std::string_view bytes) {
+  const std::string_view frame = bytes.substr(std::min(bytes.size(), sizeof(XXH64_canonical_t)));
+  if (!bytes.starts_with(checksum_of(frame))) throw Error("a record of the board store is damaged; restore it from a backup");
+  const std::string plain = wire::decompress(frame, kMaxRecordBytes);
+  T record;
+  get(msgpack::unpack(plain.data(), plain.size()).get(), record);
+  return record;
+}
+
+template std::string pack(const Ranking&);
+template std::string pack(const std::vector<Point>&);
+template std::string pack(const Edition&);
+template std::string pack(const Contributions&);
+template std::string pack(const WindowRecord&);
+template std::string pack(const NodeRecord&);
+template Ranking unpack(std::string_view);
+template std::vector<Point> unpack(std::string_view);
+template Edition unpack(std::string_view);
+template Contributions unpack(std::string_view);
+template WindowRecord unpack(std::string_view);
+template NodeRecord unpack(std::string_view);
+
+}  // namespace edgetop::aggregator
