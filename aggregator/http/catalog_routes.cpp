@@ -33,9 +33,11 @@ Plan plan_for_user(const Plan& plan, const std::string& user) {
 }  // namespace
 
 void get_scopes(const Call& call) {
-  const ScopeNames names = call.desk.scopes(call.viewer());
-  call.exchange.send_json(
-      fmt::format(R"({{"users":{},"domains":{}}})", json_list(names.users), json_list(names.domains)));
+  call.desk.scopes(
+      call.viewer(), call.exchange.then<ScopeNames>([](const Exchange& exchange, const ScopeNames& names) {
+        exchange.send_json(
+            fmt::format(R"({{"users":{},"domains":{}}})", json_list(names.users), json_list(names.domains)));
+      }));
 }
 
 void get_plan(const Call& call) {

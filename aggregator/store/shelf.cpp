@@ -16,7 +16,9 @@ std::optional<WindowRecord> read_window(Rows rows) {
 }
 
 // From `metric, level, scope`.
-BoardName read_name(const Rows& rows) { return {rows.text(0), {static_cast<Level>(rows.number(1)), rows.text(2)}}; }
+BoardName read_name(const Rows& rows) {
+  return {rows.text(0), {static_cast<Level>(rows.number(1)), rows.text(2)}};
+}
 
 std::vector<Scope> read_scopes(Rows rows) {
   std::vector<Scope> scopes;
@@ -34,27 +36,38 @@ Rows find_content(Database& database, const WindowRecord& window, const BoardNam
 }  // namespace
 
 std::optional<WindowRecord> Shelf::window(const std::string& name, Range range) {
-  return read_window(database_.query("SELECT id, record FROM windows WHERE name = ? AND start = ? AND end = ?", name, range.start, range.end));
+  return read_window(
+      database_.query("SELECT id, record FROM windows WHERE name = ? AND start = ? AND end = ?", name,
+                      range.start, range.end));
 }
 
 std::optional<WindowRecord> Shelf::window(std::uint64_t id) {
   return read_window(database_.query("SELECT id, record FROM windows WHERE id = ?", id));
 }
 
+std::optional<WindowRecord> Shelf::last_window(const std::string& name) {
+  return read_window(
+      database_.query("SELECT id, record FROM windows WHERE name = ? ORDER BY start DESC LIMIT 1", name));
+}
+
 std::optional<WindowRecord> Shelf::complete_window(const std::string& name, std::optional<Time> at) {
-  std::optional<WindowRecord> window = read_window(database_.query(
-      "SELECT id, record FROM windows WHERE name = ? AND start <= ? AND +complete ORDER BY start DESC LIMIT 1", name, at.value_or(Time::max())));
+  std::optional<WindowRecord> window =
+      read_window(database_.query("SELECT id, record FROM windows WHERE name = ? AND start <= ? AND "
+                                  "+complete ORDER BY start DESC LIMIT 1",
+                                  name, at.value_or(Time::max())));
   return window && (!at || window->edition.range.contains(*at)) ? window : std::nullopt;
 }
 
 std::vector<WindowRecord> Shelf::complete_windows(Range overlapping) {
-  return read_windows(database_.query("SELECT id, record FROM windows WHERE complete = 1 AND end > ? AND start < ? ORDER BY start",
-                                      overlapping.start, overlapping.end));
+  return read_windows(database_.query(
+      "SELECT id, record FROM windows WHERE complete = 1 AND end > ? AND start < ? ORDER BY start",
+      overlapping.start, overlapping.end));
 }
 
 std::vector<WindowRecord> Shelf::unsettled_windows(Time since) {
-  return read_windows(
-      database_.query("SELECT id, record FROM windows WHERE sliding = 0 AND stored_at >= ? AND +complete AND NOT settled", since));
+  return read_windows(database_.query(
+      "SELECT id, record FROM windows WHERE sliding = 0 AND stored_at >= ? AND +complete AND NOT settled",
+      since));
 }
 
 Contributions Shelf::contributions(const WindowRecord& window) {
@@ -68,7 +81,8 @@ std::optional<Board> Shelf::board(const WindowRecord& window, const BoardName& n
   if (metric == nullptr || !rows.next()) return std::nullopt;
   Edition edition = rows.is_null(2) ? window.edition : unpack<Edition>(rows.bytes(2));
   edition.version = rows.number(1);
-  return Board{name.metric, name.scope, metric->top_n, unpack<Ranking>(rows.bytes(0)), std::move(edition), metric->value};
+  return Board{name.metric,        name.scope,   metric->top_n, unpack<Ranking>(rows.bytes(0)),
+               std::move(edition), metric->value};
 }
 
 std::vector<Point> Shelf::series(const WindowRecord& window, const Scope& scope) {
@@ -78,7 +92,8 @@ std::vector<Point> Shelf::series(const WindowRecord& window, const Scope& scope)
 
 std::vector<BoardName> Shelf::names(const WindowRecord& window, const BoardName& after, std::size_t limit) {
   Rows rows = database_.query(
-      "SELECT metric, level, scope FROM boards WHERE window = ? AND (metric, level, scope) > (?, ?, ?) AND metric != '' "
+      "SELECT metric, level, scope FROM boards WHERE window = ? AND (metric, level, scope) > (?, ?, ?) AND "
+      "metric != '' "
       "ORDER BY metric, level, scope LIMIT ?",
       window.id, after.metric, static_cast<std::uint64_t>(after.scope.level), after.scope.name, limit);
   std::vector<BoardName> names;
@@ -87,25 +102,29 @@ std::vector<BoardName> Shelf::names(const WindowRecord& window, const BoardName&
 }
 
 std::vector<Scope> Shelf::scopes(const WindowRecord& window) {
-  return read_scopes(database_.query("SELECT metric, level, scope FROM boards WHERE window = ? AND metric = ''", window.id));
+  return read_scopes(
+      database_.query("SELECT metric, level, scope FROM boards WHERE window = ? AND metric = ''", window.id));
 }
 
 std::vector<Scope> Shelf::recent_scopes() {
-  return read_scopes(database_.query(
-      "SELECT DISTINCT metric, level, scope FROM boards WHERE metric = '' AND "
-      "window IN (SELECT id FROM windows WHERE +complete ORDER BY id DESC LIMIT 26)"));
+  return read_scopes(
+      database_.query("SELECT DISTINCT metric, level, scope FROM boards WHERE metric = '' AND "
+                      "window IN (SELECT id FROM windows WHERE +complete ORDER BY id DESC LIMIT 26)"));
 }
 
-std::vector<std::pair<std::uint64_t, Board>> Shelf::changes(std::uint64_t after_serial, Time since, std::size_t limit) {
+std::vector<std::pair<std::uint64_t, Board>> Shelf::changes(std::uint64_t after_serial, Time since,
+                                                            std::size_t limit) {
   Rows rows = database_.query(
-      "SELECT metric, level, scope, serial, window FROM boards INDEXED BY boards_by_serial CROSS JOIN windows ON windows.id = window "
+      "SELECT metric, level, scope, serial, window FROM boards INDEXED BY boards_by_serial CROSS JOIN "
+      "windows ON windows.id = window "
       "WHERE serial > ? AND end > ? ORDER BY serial",
       after_serial, since);
   std::vector<std::pair<std::uint64_t, Board>> changes;
   std::optional<WindowRecord> record;
   while (changes.size() < limit && rows.next()) {
     if (!record || record->id != rows.number(4)) record = window(rows.number(4));
-    if (std::optional<Board> found = board(record.value(), read_name(rows))) changes.emplace_back(rows.number(3), std::move(*found));
+    if (std::optional<Board> found = board(record.value(), read_name(rows)))
+      changes.emplace_back(rows.number(3), std::move(*found));
   }
   return changes;
 }

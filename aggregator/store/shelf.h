@@ -23,6 +23,7 @@ class Shelf {
 
   std::optional<WindowRecord> window(const std::string& name, Range range);
   std::optional<WindowRecord> window(std::uint64_t id);
+  std::optional<WindowRecord> last_window(const std::string& name);
   // The complete one that holds `at`, or the last.
   std::optional<WindowRecord> complete_window(const std::string& name, std::optional<Time> at);
   // By start.
@@ -40,7 +41,8 @@ class Shelf {
   // Those of the windows that were stored last.
   std::vector<Scope> recent_scopes();
   // By serial.
-  std::vector<std::pair<std::uint64_t, Board>> changes(std::uint64_t after_serial, Time since, std::size_t limit);
+  std::vector<std::pair<std::uint64_t, Board>> changes(std::uint64_t after_serial, Time since,
+                                                       std::size_t limit);
 
  private:
   Database& database_;
