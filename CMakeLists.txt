@@ -15,6 +15,7 @@ add_subdirectory(service)
 add_subdirectory(agent)
 add_subdirectory(aggregator)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(EDGETOP_TESTS)
   enable_testing()

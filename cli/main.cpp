@@ -7,7 +7,8 @@ int main(int argc, char** argv) {
                           {
                               add_query,
                               add_top,
-                              add_nodes,
+                              add_check,
+ add_nodes,
                               add_token,
                               add_demo,
                           });

@@ -66,7 +66,8 @@ void read_inputs(const ConfigFile& file, const Member& inputs, Config& config) {
       continue;
     }
     RingInputConfig ring{.path = file.path(*path).lexically_normal()};
-    if (const auto size = input.only({"ring", "size"}).find("size")) ring.size = size->size();
+    if (const auto size = input.only({"ring", "size", "lanes"}).find("size")) ring.size = size->size();
+    if (const auto lanes = input.find("lanes")) ring.lanes = lanes->whole_number(1, 4096);
     if (std::ranges::count(config.rings, ring.path, &RingInputConfig::path) != 0)
       path->fail("is listed twice; remove one");
     config.rings.push_back(ring);

@@ -36,6 +36,8 @@ class LogParser {
   // Whether later lines no longer change its state, so that copies may read chunks in any order.
   bool settled() const { return reader_ && !is_w3c(); }
 
+  // Empty for a pasted format, and while `auto` has found none.
+ const std::string& preset() const { return preset_; }
   // Null until it is known.
   const LineFormat* format() const { return reader_ ? &reader_->format() : nullptr; }
 
@@ -55,7 +57,7 @@ class LogParser {
   std::vector<Need> needs_;
   Scanner scanner_;
   bool automatic_;
-  std::string preset_;   // empty for a pasted format, and while `auto` has found none
+  std::string preset_;   
   std::string columns_;  // of the last #Fields line
   std::optional<LineReader> reader_;
   std::optional<LineReader> tab_reader_;  // for W3C lines with tabs between their columns

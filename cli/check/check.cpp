@@ -1,0 +1,150 @@
+#include "cli/check/check.h"
+
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <set>
+
+#include "agent/config/config.h"
+#include "agent/keys/geo.h"
+#include "aggregator/access/tokens.h"
+#include "aggregator/config/config.h"
+#include "cli/check/file_kind.h"
+#include "cli/check/log_sample.h"
+#include "protocol/text/error.h"
+#include "protocol/text/escape.h"
+#include "protocol/text/units.h"
+#include "service/files.h"
+#include "service/log.h"
+
+namespace edgetop::cli {
+namespace {
+
+std::string owners_in_words(const Owners& owners) {
+  std::set<std::string> users;
+  for (const auto& entry : owners.users.exact) users.insert(entry.second);
+  for (const auto& entry : owners.users.by_suffix) users.insert(entry.second);
+  return fmt::format("domain names: {}, users: {}", owners.users.exact.size() + owners.users.by_suffix.size(), users.size());
+}
+
+void print_plan(const Plan& plan) {
+  for (const Metric& metric : plan.metrics) {
+    const Table& table = plan.tables[metric.table];
+    std::string where;
+    for (const Condition& condition : table.where) {
+      where += fmt::format(" {} {} is {}", where.empty() ? "where" : "and", condition.key, fmt::join(condition.patterns, " or "));
+    }
+    fmt::print("  metric {}: top {} of {} by {}{}\n", metric.name, metric.top_n, fmt::join(table.key, " | "),
+               metric.value == Value::bytes ? "bytes" : "requests", printable(where));
+  }
+  for (const Window& window : plan.windows) {
+    fmt::print("  window {}: {}{}, in {}\n", window.name, format_duration(window.length),
+               window.slide ? " every " + format_duration(*window.slide) : "", plan.time_zone.name());
+  }
+  fmt::print("  owners: {}\n", owners_in_words(plan.owners));
+}
+
+bool show_log(const LogSample& sample, const agent::FileInputConfig& log, const Plan& plan, std::size_t lines) {
+  const agent::Wanted wanted{plan.variables(), plan.time_zone, &plan};
+  return sample.show(agent::LogParser(log.format, log.domain, wanted, log.path), lines);
+}
+
+// A pattern without wildcards is returned as it is, so that opening it tells what is wrong.
+std::vector<std::string> files_matching(const std::string& pattern) {
+  const auto is_fault = [](const char*, int error) { return static_cast<int>(error != ENOENT && error != ENOTDIR); };
+  glob_t found{};
+  const int status = ::glob(pattern.c_str(), GLOB_NOMAGIC, is_fault, &found);
+  std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  if (status == GLOB_ABORTED) throw Error(pattern + ": cannot list its folder; give the agent's user access to it");
+  return files;
+}
+
+// Returns whether all is well. Only the input's first log with lines is shown field by field.
+bool check_input(const agent::FileInputConfig& input, const Plan& plan, std::size_t lines) {
+  bool well = true;
+  const auto noting_errors = [&](const auto& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      log::error("{}", error.what());
+      well = false;
+    }
+  };
+  std::vector<std::string> files;
+  noting_errors([&] { files = files_matching(input.path); });
+  if (well && files.empty()) log::warning("{}: matches no file yet; the agent will wait for one", input.path);
+  for (const std::string& file : files) {
+ if (std::error_code ignored; files.size() > 1 && std::filesystem::is_directory(file, ignored)) continue;
+    noting_errors([&] {
+      const LogSample sample(file);
+      well &= show_log(sample, {file, input.format, input.domain}, plan, lines);
+      if (!sample.text().empty()) lines = 0;
+    });
+  }
+  return well;
+}
+
+void check_agent(const CheckOptions& options) {
+  const agent::Config config = agent::load_config(options.file);
+  agent::check_named_files(config);
+  const agent::Geo geo(config.settings.geo_databases);
+  const Plan plan = load_plan(options.plan);
+  fmt::print("{}: a valid configuration for the agent {}\n", printable(options.file), config.node);
+  for (const agent::RingInputConfig& ring : config.rings) {
+    fmt::print("{}: a ring of {}\n", printable(ring.path.string()), readable_size(ring.size));
+  }
+  bool well = true;
+  for (const agent::FileInputConfig& input : config.files) well &= check_input(input, plan, options.lines);
+  if (!well) throw Error(options.file + ": some of its logs cannot be read, or do not fit their format; see above");
+}
+
+void check_aggregator(const std::string& file) {
+  const aggregator::Config config = aggregator::load_config(file);
+  aggregator::check_named_files(config);
+  fmt::print("{}: a valid configuration for an aggregator\n  agents connect to {}\n  HTTP is served on {}\n",
+             printable(file), config.agents_listen.text(), config.http_listen.text());
+  print_plan(load_plan(config.plan));
+}
+
+LogSample sample_of_named_file(const std::string& file) {
+  try {
+    return LogSample(file);
+  } catch (const Error& error) {
+    if (std::filesystem::is_regular_file(file)) throw;
+    throw UsageError(error.what());
+  }
+}
+
+}  // namespace
+
+void check(const CheckOptions& options) {
+  // Warnings on stderr then stand next to the results that they are about.
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  const std::string& file = options.file;
+  const LogSample sample = sample_of_named_file(file);
+  switch (options.format.empty() ? kind_of_file(file, sample.text()) : FileKind::log) {
+    case FileKind::agent_config:
+      return check_agent(options);
+    case FileKind::aggregator_config:
+      return check_aggregator(file);
+    case FileKind::plan: {
+      const Plan plan = load_plan(file);
+      fmt::print("{}: a valid plan\n", printable(file));
+      return print_plan(plan);
+    }
+    case FileKind::owners:
+      return fmt::print("{}: a valid owners file; {}\n", printable(file), owners_in_words(parse_owners(read_file(file), file)));
+    case FileKind::tokens:
+      return fmt::print("{}: a valid tokens file; tokens: {}\n", printable(file), aggregator::Tokens::load(file).list().size());
+    case FileKind::log:
+      if (!show_log(sample, {file, options.format.empty() ? "auto" : options.format, options.domain}, load_plan(options.plan),
+                    options.lines)) {
+        throw Error(file + ": half or more of its first lines do not fit; paste the server's log format as --format");
+      }
+  }
+}
+
+}  // namespace edgetop::cli

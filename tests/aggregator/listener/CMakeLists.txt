@@ -1,0 +1,2 @@
+edgetop_tests(listener_tests aggregator_listener)
+set_tests_properties(listener_tests PROPERTIES LABELS threads)

@@ -1,0 +1,14 @@
+// The first line is a pasted format. It is refused, or the scanners agree on the lines after it.
+#include "protocol/text/error.h"
+#include "tests/fuzz/support/scanners_agree.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string text(data, data + size);
+  const std::size_t end = std::min(text.find('\n'), size);
+  try {
+    edgetop::agent::require_scanners_agree(text.substr(0, end), text.substr(end));
+  } catch (const edgetop::UsageError&) {
+    return 0;
+  }
+  return 0;
+}

@@ -1,0 +1,101 @@
+"""`edgetop top`, driven and read in tmux."""
+
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+
+import pytest
+from harness import BIN, QUICK_PLAN, Hit, eventually, run
+
+PLAN = QUICK_PLAN | {
+    "owners": {"a.example": "acme", "shop.example": "bolt"},
+    "metrics": [{"name": "urls", "key": "url"}, {"name": "agents", "key": "user_agent"}],
+    "windows": [{"name": "live", "length": "10m", "slide": "1s"}, {"name": "instant", "length": "1s"}],
+}
+
+
+class Tmux:
+    """A tmux server of its own, with one screen of 80 by 24."""
+
+    def __init__(self, socket):
+        self.socket = socket
+
+    def __call__(self, *words):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", self.socket, *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    def start(self, *command):
+        script = f'LC_ALL=C.UTF-8 {shlex.join(map(str, command))}; echo "ended with $?"; read -r _'
+        self("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script)
+
+    def press(self, *keys):
+        self("send-keys", *keys)
+
+    def shows(self, *patterns):
+        def check():
+            screen = self("capture-pane", "-p")
+            assert all(re.search(pattern, screen, re.MULTILINE) for pattern in patterns), screen
+            return screen
+
+        return eventually(f"the screen to show {patterns}", check)
+
+
+@pytest.fixture
+def tmux():
+    # Not in tmp_path, which may be too long for a socket's name.
+    with tempfile.TemporaryDirectory() as folder:
+        server = Tmux(f"{folder}/tmux")
+        yield server
+        server("kill-server")
+
+
+def test_top_follows_the_traffic_and_the_keys(fleet, tmux):
+    aggregator = fleet.aggregator(PLAN)
+    agent = fleet.agent("edge-1", [aggregator], start=False)
+    earlier = time.time() - 5
+    agent.write([Hit("a.example", "/café" + "x" * 200, earlier, user_agent=r"\x1B]0;owned\x07")] * 3)
+    agent.write([Hit("shop.example", f"/{i:02}", earlier) for i in range(47)])
+    agent.start()
+    aggregator.wait_for_lines(50)
+
+    tmux.start(BIN / "edgetop", "top", "--server", aggregator.url, "--interval", "1s")
+    tmux.shows("urls, global", "50 requests in all; exact", r" 1 +3 +6\.0% +a\.example/caféx+\n.* 2 +1 ", "q quit")
+    tmux.press("NPage", "NPage", "NPage")
+    tmux.shows("Requests +Share", r"48 +1 .*shop\.example/46")
+    tmux.press("Home")
+
+    agent.write([Hit("shop.example", "/viral", time.time() + 1)] * 50)
+    tmux.shows(r"\|{10} +1 +50 +50\.0% +shop\.example/viral")
+
+    tmux.press("m")
+    tmux.shows("agents, global", r"2 +3 .*\\x1B\]0;owned\\x07")
+    assert "owned" not in tmux("display-message", "-p", "#{pane_title}")
+    tmux.press("l")
+    tmux.shows("agents, user acme", "3 requests in all")
+    tmux.press("s")
+    tmux.shows("agents, user bolt", "97 requests in all")
+    tmux.press("Left", "/", "SHO")
+    tmux.shows("Find: SHO", "domain +shop.example")
+    tmux.press("Enter")
+    tmux.shows("urls, domain shop.example", "97 requests in all")
+    tmux.press("w")
+    tmux.shows("^instant 20", "No traffic in this window")
+    tmux.press("W")
+    tmux.shows("/viral")
+
+    tmux("resize-window", "-x", "60", "-y", "12")
+    assert len(tmux.shows("/viral", "m metric").splitlines()) == 12
+    tmux("resize-window", "-x", "80", "-y", "24")
+    aggregator.stop()
+    tmux.shows("no answer from", "/viral")
+    aggregator.start()
+    eventually("the complaint to go", lambda: "no answer" not in tmux.shows("/viral"))
+    tmux.press("q")
+    tmux.shows("ended with 0")
+
+
+def test_top_in_a_pipe_points_to_query():
+    result = run("edgetop", "top")
+    assert result.returncode == 2 and "edgetop query" in result.stderr
