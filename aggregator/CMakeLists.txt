@@ -16,3 +16,5 @@ edgetop_library(aggregator_listener listener aggregator_access aggregator_fleet 
 edgetop_library(aggregator_config config aggregator_access aggregator_redis service_process)
 
 edgetop_library(aggregator_daemon daemon aggregator_config aggregator_http aggregator_listener)
+
+edgetop_program(edgetop-aggregator aggregator_daemon)

@@ -64,7 +64,8 @@ void Counter::add(OpenSlice& slice, std::span<Record> records) {
   KeyedBatch& batch = batches_[slice.plan];
   const std::span<Record> included = batch.keep_included(records);
   lines_.excluded += records.size() - included.size();
-  const std::span<Record> fresh = keep_new(plans_[slice.plan].known->plan, included);
+  const std::optional<std::string>& id = plans_[slice.plan].known->plan.dedup;
+  const std::span<Record> fresh = id ? duplicates_->keep_new(included, wanted_, *id) : included;
   lines_.duplicate += included.size() - fresh.size();
 
   if (slice.late) {
@@ -77,18 +78,6 @@ void Counter::add(OpenSlice& slice, std::span<Record> records) {
     if (!slice.pane) slice.pane.emplace(batch);
     slice.pane->add(batch);
   }
-}
-
-std::span<Record> Counter::keep_new(const Plan& plan, std::span<Record> records) {
-  if (!plan.dedup) return records;
-  const auto variable = std::find(wanted_.variables.begin(), wanted_.variables.end(), *plan.dedup);
-  if (variable == wanted_.variables.end()) return records;
-  const auto end = std::remove_if(records.begin(), records.end(), [&](const Record& record) {
-    const std::string_view id =
-        record.variables[static_cast<std::size_t>(variable - wanted_.variables.begin())];
-    return !id.empty() && id != kAbsent && duplicates_->seen(id);
-  });
-  return {records.begin(), end};
 }
 
 void Counter::reject(Time time, std::uint64_t lines) {

@@ -46,7 +46,6 @@ class Counter final : public RecordSink {
   std::size_t plan_at(Time time) const;
   OpenSlice& slice_at(Time time);
   void add(OpenSlice& slice, std::span<Record> records);
-  std::span<Record> keep_new(const Plan& plan, std::span<Record> records);
 
   std::vector<PlanInForce> plans_;
   Wanted wanted_;

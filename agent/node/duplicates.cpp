@@ -17,6 +17,17 @@ bool Duplicates::seen(std::string_view id) {
   return !remember({reinterpret_cast<const char*>(hash.digest), kHashBytes});
 }
 
+std::span<Record> Duplicates::keep_new(std::span<Record> records, const Wanted& wanted,
+                                       const std::string& variable) {
+  const auto found = std::find(wanted.variables.begin(), wanted.variables.end(), variable);
+  if (found == wanted.variables.end()) return records;
+  const auto end = std::remove_if(records.begin(), records.end(), [&](const Record& record) {
+    const std::string_view id = record.variables[static_cast<std::size_t>(found - wanted.variables.begin())];
+    return !id.empty() && id != kAbsent && seen(id);
+  });
+  return {records.begin(), end};
+}
+
 std::uint32_t& Duplicates::chain_of(std::string_view hash) {
   std::uint64_t word = 0;
   std::memcpy(&word, hash.data(), sizeof word);

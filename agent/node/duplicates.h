@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include <span>
+
+#include "agent/parse/record.h"
 
 namespace edgetop::agent {
 
@@ -14,6 +14,8 @@ class Duplicates {
 
   // Whether it is remembered; if not, it is from now on.
   bool seen(std::string_view id);
+  // Moves the records whose `variable` is absent or not yet seen to the front, and returns them.
+  std::span<Record> keep_new(std::span<Record> records, const Wanted& wanted, const std::string& variable);
   // The hashes, oldest first.
   std::string save() const;
 

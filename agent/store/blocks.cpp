@@ -16,12 +16,9 @@ constexpr std::size_t kMaxBlockBytes = std::size_t{8} << 20;
 
 }  // namespace
 
-BlockWriter::BlockWriter(std::unique_ptr<FileWriter> file, std::string header, bool compress,
+BlockWriter::BlockWriter(FileWriter& file, std::string header, bool compress,
                          std::function<void(std::size_t)> before_write)
-    : file_(std::move(file)),
-      compress_(compress),
-      before_write_(std::move(before_write)),
-      pending_(std::move(header)) {}
+    : file_(file), compress_(compress), before_write_(std::move(before_write)), pending_(std::move(header)) {}
 
 BlockRef BlockWriter::put(std::string_view payload, unsigned height) {
   if (pending_.size() >= kWriteBytes) flush();
@@ -41,12 +38,12 @@ void BlockWriter::finish(std::string_view payload, bool durable) {
   const std::uint32_t size = htole32(static_cast<std::uint32_t>(put(payload, 0).size));
   pending_.append(reinterpret_cast<const char*>(&size), sizeof size);
   flush();
-  if (durable) file_->sync();
+  if (durable) file_.sync();
 }
 
 void BlockWriter::flush() {
   if (before_write_) before_write_(pending_.size());
-  file_->append(pending_);
+  file_.append(pending_);
   flushed_ += pending_.size();
   pending_.clear();
 }

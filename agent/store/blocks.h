@@ -16,7 +16,7 @@ struct BlockRef {
 class BlockWriter {
  public:
   // before_write(bytes) may throw to stop the writing.
-  BlockWriter(std::unique_ptr<FileWriter> file, std::string header, bool compress,
+  BlockWriter(FileWriter& file, std::string header, bool compress,
               std::function<void(std::size_t)> before_write);
 
   BlockRef put(std::string_view payload, unsigned height);
@@ -30,7 +30,7 @@ class BlockWriter {
  private:
   void flush();
 
-  std::unique_ptr<FileWriter> file_;
+  FileWriter& file_;
   bool compress_;
   std::function<void(std::size_t)> before_write_;
   std::string pending_;

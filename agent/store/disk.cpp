@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/count/keyed_batch.h"
 #include "protocol/text/error.h"
 
 namespace edgetop::agent {
@@ -27,6 +28,7 @@ class OpenFile final : public FileWriter, public FileReader {
       const ssize_t written = TEMP_FAILURE_RETRY(::write(fd_, bytes.data(), bytes.size()));
       if (written < 0) fail("write");
       bytes.remove_prefix(static_cast<std::size_t>(written));
+      size_ += static_cast<std::uint64_t>(written);
     }
   }
 
@@ -105,6 +107,15 @@ class Folder final : public Disk {
 
 std::unique_ptr<Disk> open_disk(const std::filesystem::path& folder) {
   return std::make_unique<Folder>(folder);
+}
+
+std::unique_ptr<FileReader> write_temporary(const std::function<void(FileWriter&)>& fill) {
+  const std::string path =
+      std::filesystem::temp_directory_path() / fmt::format("edgetop-{:x}", random_seed());
+  auto file = std::make_unique<OpenFile>(path, O_RDWR | O_CREAT | O_EXCL);
+  ::unlink(path.c_str());
+  fill(*file);
+  return file;
 }
 
 }  // namespace edgetop::agent

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -55,5 +56,8 @@ class Disk {
 
 // The folder must exist.
 std::unique_ptr<Disk> open_disk(const std::filesystem::path& folder);
+
+// A file in $TMPDIR that has no name, and so goes with its reader or with the process. Throws Error.
+std::unique_ptr<FileReader> write_temporary(const std::function<void(FileWriter&)>& fill);
 
 }  // namespace edgetop::agent

@@ -9,10 +9,10 @@ ScopeEntry ScopeEntry::at(const TreeCursor& directory) {
   return entry;
 }
 
-SegmentFile::SegmentFile(Disk& disk, const std::string& name) : file_(disk.open(name)) {
+SegmentFile::SegmentFile(std::unique_ptr<FileReader> file, const std::string& path) : file_(std::move(file)) {
   std::string header(std::min<std::uint64_t>(kFileHeaderBytes, file_->size()), '\0');
   file_->read(0, header);
-  check_file_header(header, kSegmentMagic, kSegmentVersion, disk.path_of(name));
+  check_file_header(header, kSegmentMagic, kSegmentVersion, path);
 
   Block last;
   read_last_block(*file_, last);

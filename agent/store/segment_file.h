@@ -49,7 +49,8 @@ struct SegmentTable {
 class SegmentFile {
  public:
   // Throws Damage, or Error for an unknown version.
-  SegmentFile(Disk& disk, const std::string& name);
+  SegmentFile(std::unique_ptr<FileReader> file, const std::string& path);
+  SegmentFile(Disk& disk, const std::string& name) : SegmentFile(disk.open(name), disk.path_of(name)) {}
 
   const FileReader& file() const { return *file_; }
   const std::vector<SegmentTable>& tables() const { return tables_; }

@@ -2,10 +2,9 @@
 
 namespace edgetop::agent {
 
-SegmentWriter::SegmentWriter(Disk& disk, const std::string& name, const SegmentOptions& options)
+SegmentWriter::SegmentWriter(FileWriter& file, const SegmentOptions& options)
     : options_(options),
-      blocks_(disk.create(name), file_header(kSegmentMagic, kSegmentVersion), options.compress,
-              options.before_write),
+      blocks_(file, file_header(kSegmentMagic, kSegmentVersion), options.compress, options.before_write),
       head_(options.head_size),
       all_urls_(options.head_size) {}
 

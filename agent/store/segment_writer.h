@@ -18,7 +18,8 @@ struct SegmentOptions {
 // and for each scope its keys in order.
 class SegmentWriter {
  public:
-  SegmentWriter(Disk& disk, const std::string& name, const SegmentOptions& options);
+  // `file` must outlive it.
+  SegmentWriter(FileWriter& file, const SegmentOptions& options);
 
   void begin_table(TableShape shape);
   void add(std::string_view key, const Counts& counts);

@@ -95,7 +95,8 @@ std::shared_ptr<StoredFile> Store::write(SegmentOptions options, std::uint64_t m
     if (used_ > most_used)
       throw Error(disk_.path_of(file->name()) + ": no room for it within `disk` and the file system");
   };
-  SegmentWriter writer(disk_, file->name(), options);
+  const std::unique_ptr<FileWriter> created = disk_.create(file->name());
+  SegmentWriter writer(*created, options);
   fill(writer);
   writer.finish();
   file->content.emplace(disk_, file->name());

@@ -1,0 +1,41 @@
+#include "cli/report/rankings.h"
+
+#include "agent/store/board_reader.h"
+#include "cli/report/parallel.h"
+#include "protocol/topn/roll_up.h"
+
+namespace edgetop::cli {
+
+Rankings rank_segments(const std::vector<agent::Source>& segments, const RankingTask& task) {
+  const TableId table = task.plan.tables[task.metric.table].id;
+  Rankings rankings;
+  std::vector<Rankings::value_type*> scopes;
+  agent::SegmentSet(segments).for_each(table, task.level, [&](std::string_view name, agent::ScopeParts&) {
+    if (!task.scope || name == *task.scope) scopes.push_back(&*rankings.emplace(name, Ranking()).first);
+  });
+  in_parallel(task.threads, task.threads, [&](std::size_t first) {
+    agent::BoardReader reader(segments);
+    for (std::size_t i = first; i < scopes.size(); i += task.threads) {
+      auto& [name, ranking] = *scopes[i];
+      Summary top = reader.top({table, task.metric.value, {task.level, name}}, {task.metric.top_n}, SIZE_MAX);
+      ranking = {.total = top.total, .unlisted_upper = top.floor.value, .proved = top.entries.size()};
+      for (Entry& entry : top.entries)
+        ranking.rows.push_back({std::move(entry.key), entry.value, entry.value});
+    }
+  });
+  return rankings;
+}
+
+Rankings roll_up(const Rankings& domains, const RankingTask& task) {
+  std::map<std::string_view, RollUp> joined;
+  for (const auto& [domain, ranking] : domains) {
+    const std::string_view name = task.level == Level::user ? task.plan.owners.owner_of(domain) : "";
+    if (!task.scope || name == *task.scope)
+      joined.try_emplace(name, task.metric.top_n).first->second.add(ranking);
+  }
+  Rankings rankings;
+  for (const auto& [name, parts] : joined) rankings.emplace(name, parts.ranking());
+  return rankings;
+}
+
+}  // namespace edgetop::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include "agent/count/pane.h"
+#include "agent/store/segment_set.h"
+
+namespace edgetop::cli {
+
+// By the name of the scope.
+using Rankings = std::map<std::string, Ranking>;
+
+// One metric at one level.
+struct RankingTask {
+  const Plan& plan;
+  const Metric& metric;
+  Level level;
+  std::optional<std::string> scope;  // none for all
+  std::size_t threads;
+};
+
+// No key may be in two of the panes. For a URL table the level must be that of domains.
+Rankings rank_panes(std::span<const agent::Pane* const> panes, const RankingTask& task);
+Rankings rank_segments(const std::vector<agent::Source>& segments, const RankingTask& task);
+
+// Users' or the global URL rankings, from those of all domains.
+Rankings roll_up(const Rankings& domains, const RankingTask& task);
+
+}  // namespace edgetop::cli

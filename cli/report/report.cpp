@@ -1,0 +1,102 @@
+#include "cli/report/report.h"
+
+#include <fmt/format.h>
+
+#include "cli/report/log_feed.h"
+#include "cli/report/parallel.h"
+#include "cli/report/printer.h"
+#include "cli/report/shared_counts.h"
+#include "cli/report/sieve.h"
+#include "protocol/text/units.h"
+#include "service/log.h"
+
+namespace edgetop::cli {
+namespace {
+
+void print_metric(const Request& request, const Metric& metric, const SharedCounts& counts,
+                  Printer& printer) {
+  const bool rolls_up = request.plan.tables[metric.table].starts_with_url();
+  const bool only_domains = metric.levels.back() == Level::domain;
+  Rankings domains;
+  if (rolls_up) domains = counts.rank(metric, Level::domain, only_domains ? request.scope : std::nullopt);
+
+  // The widest first, which leaves the domains for last.
+  for (auto level = metric.levels.rbegin(); level != metric.levels.rend(); ++level) {
+    Rankings rankings = !rolls_up ? counts.rank(metric, *level, request.scope)
+                        : *level == Level::domain
+                            ? std::exchange(domains, {})
+                            : roll_up(domains, {request.plan, metric, *level, request.scope, 1});
+    std::erase_if(rankings, [](const auto& scope) { return scope.second.total == 0; });
+    if (*level == Level::global || request.scope) rankings.try_emplace(request.scope.value_or(""));
+    printer.add(metric, *level, std::move(rankings));
+  }
+}
+
+std::string describe(const LineCounts& lines) {
+  std::string text =
+      fmt::format("{} lines read, {} counted", readable_count(lines.read), readable_count(lines.counted));
+  if (lines.rejected > 0) text += fmt::format(", {} rejected", readable_count(lines.rejected));
+  if (lines.excluded > 0) text += fmt::format(", {} excluded", readable_count(lines.excluded));
+  if (lines.duplicate > 0) text += fmt::format(", {} duplicate", readable_count(lines.duplicate));
+  return text;
+}
+
+void check_geo(const Plan& plan, const agent::Geo& geo) {
+  for (const Metric& metric : plan.metrics) {
+    for (const std::string& part : plan.tables[metric.table].key) {
+      if (geo.empty() && (part == "country" || part == "asn")) {
+        log::warning("{} needs a MaxMind-format database for its {}; name one with --geo-database",
+                     metric.name, part);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void report(const ReportFlags& flags) {
+  Printer::check(flags.output);
+  const Request request = read_request(flags);
+  const Plan* const plan = &request.plan;
+  const agent::Wanted wanted = agent::wanted_by({&plan, 1});
+  const agent::Geo geo({flags.geo_databases.begin(), flags.geo_databases.end()});
+  check_geo(*plan, geo);
+  const std::uint64_t seed = agent::random_seed();
+  const auto new_batch = [&] { return agent::KeyedBatch(*plan, wanted, geo, seed, /*with_traffic=*/false); };
+
+  SharedCounts counts(*plan, new_batch(), request.threads, request.memory);
+  std::vector<LineCounts> by_thread(request.threads);
+  std::vector<std::string> failures;
+  {
+    LogFeed feed(flags.files, flags.format, flags.domain, wanted);
+    Sieve sieve(request, wanted);
+    in_parallel(request.threads, request.threads, [&](std::size_t thread) {
+      agent::KeyedBatch batch = new_batch();
+      LineCounts picked;
+      by_thread[thread] = feed.drain([&](std::span<agent::Record> records) {
+        batch.fill(sieve.pick(records, batch, picked));
+        counts.add(batch);
+      });
+      by_thread[thread] += picked;
+    });
+    failures = feed.failures();
+  }
+  LineCounts lines;
+  for (const LineCounts& part : by_thread) lines += part;
+  if (lines.read > 0 && lines.counted == 0) {
+    failures.push_back(describe(lines) +
+                       (lines.excluded == 0 ? ": none fits the format; `edgetop check FILE` shows where"
+                        : request.range
+                            ? ": none lies between --from and --to and passes the plan's `exclude`"
+                            : ": the plan's `exclude` leaves none"));
+  } else {
+    counts.finish();
+    Printer printer(flags.output, lines, request.threads);
+    for (const Metric& metric : plan->metrics) print_metric(request, metric, counts, printer);
+    printer.finish();
+    if (flags.output == "table" || lines.rejected > 0) log::info("{}", describe(lines));
+  }
+  if (!failures.empty()) throw Error(fmt::format("{}", fmt::join(failures, "\n")));
+}
+
+}  // namespace edgetop::cli

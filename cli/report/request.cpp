@@ -1,0 +1,142 @@
+#include "cli/report/request.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "protocol/text/error.h"
+#include "protocol/text/escape.h"
+#include "protocol/text/member.h"
+#include "protocol/text/units.h"
+#include "service/files.h"
+
+namespace edgetop::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t kTableRows = 10;
+constexpr std::uint64_t kLeastReportMemory = std::uint64_t{16} << 20;
+
+template <typename Parse>
+auto read_flag(std::string_view flag, Parse parse) {
+  try {
+    return parse();
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", flag, error.what()));
+  }
+}
+
+Json one_off_metric(const ReportFlags& flags) {
+  const std::vector<std::string> key = flags.key.empty() ? std::vector<std::string>{"url"} : flags.key;
+  std::string name = fmt::format("top_{}", fmt::join(key, "_")).substr(0, 64);
+  std::erase_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
+  Json metric{{"name", name}, {"key", key}, {"value", flags.value.empty() ? "requests" : flags.value}};
+  for (const std::string& condition : flags.where) {
+    const std::size_t equals = condition.find('=');
+    if (equals == std::string::npos) {
+      throw UsageError(fmt::format("--where {}: must be KEY=VALUE, like status=5xx", condition));
+    }
+    metric["where"][condition.substr(0, equals)].push_back(condition.substr(equals + 1));
+  }
+  return metric;
+}
+
+// Through the plan's text, so that tables that no chosen metric needs are not counted.
+Plan with_chosen_metrics(const Plan& plan, const ReportFlags& flags) {
+  const bool one_off = !flags.key.empty() || !flags.value.empty() || !flags.where.empty();
+  if (!one_off && flags.metrics.empty()) return plan;
+  if (one_off && !flags.metrics.empty()) {
+    throw UsageError(
+        "--metric picks from the plan, and --key, --value and --where replace it; use one or the other");
+  }
+  Json json = Json::parse(to_json_text(plan));
+  Json chosen = one_off ? Json::array({one_off_metric(flags)}) : Json::array();
+  for (const std::string& name : flags.metrics) {
+    const Metric* metric = plan.find_metric(name);
+    if (metric == nullptr) {
+      std::vector<std::string_view> known;
+      known.reserve(plan.metrics.size());
+      for (const Metric& it : plan.metrics) known.emplace_back(it.name);
+      throw UsageError(fmt::format("--metric: the plan has no \"{}\"; {}", name, suggest(name, known)));
+    }
+    const Json& text = json["metrics"][static_cast<std::size_t>(metric - plan.metrics.data())];
+    if (std::find(chosen.begin(), chosen.end(), text) == chosen.end()) chosen.push_back(text);
+  }
+  json["metrics"] = chosen;
+  return parse_plan(json.dump(-1, ' ', false, Json::error_handler_t::replace), "--key, --value and --where");
+}
+
+// The owners file's spelling of a user, if it has one.
+std::optional<std::string> user_named(const Owners& owners, const std::string& name) {
+  for (const auto* users : {&owners.users.exact, &owners.users.by_suffix}) {
+    for (const auto& [domain, user] : *users) {
+      if (lower_case(user) == lower_case(name)) return user;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Level> chosen_level(const ReportFlags& flags, const Owners& owners) {
+  for (const Level level : {Level::domain, Level::user, Level::global}) {
+    if (flags.level == name_of(level)) return level;
+  }
+  if (!flags.level.empty()) throw UsageError("--level: must be domain, user or global");
+  if (flags.scope.empty()) return std::nullopt;
+  return user_named(owners, flags.scope) ? Level::user : Level::domain;
+}
+
+void choose_boards(const ReportFlags& flags, Request& request) {
+  const std::optional<Level> level = chosen_level(flags, request.plan.owners);
+  if (!flags.scope.empty()) {
+    if (level == Level::global)
+      throw UsageError("--scope names a domain or a user, so it cannot go with --level global");
+    request.scope = level == Level::user ? user_named(request.plan.owners, flags.scope).value_or(flags.scope)
+                                         : lower_case(flags.scope);
+  }
+  const bool table = flags.output == "table";
+  for (Metric& metric : request.plan.metrics) {
+    metric.top_n = flags.top > 0 ? flags.top : table ? std::min(metric.top_n, kTableRows) : metric.top_n;
+    if (level) {
+      metric.levels = {*level};
+    } else if (table) {
+      metric.levels = {metric.levels.back()};
+    }
+  }
+}
+
+std::optional<Range> chosen_range(const ReportFlags& flags) {
+  if (flags.from.empty() && flags.to.empty()) return std::nullopt;
+  const Time now = to_time(clock_now());
+  const Range range{
+      flags.from.empty() ? Time::min() : read_flag("--from", [&] { return parse_time(flags.from, now); }),
+      flags.to.empty() ? Time::max() : read_flag("--to", [&] { return parse_time(flags.to, now); })};
+  if (range.start >= range.end) throw UsageError("--from must be before --to");
+  return range;
+}
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
+}
+
+}  // namespace
+
+Request read_request(const ReportFlags& flags) {
+  Request request{.plan = with_chosen_metrics(load_plan(flags.plan), flags), .range = chosen_range(flags)};
+  if (!flags.owners.empty()) request.plan.owners = parse_owners(read_file(flags.owners), flags.owners);
+  choose_boards(flags, request);
+
+  request.memory = flags.memory.empty()
+                       ? static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE) / 2)
+                       : read_flag("--memory", [&] { return parse_size(flags.memory); });
+  if (request.memory < kLeastReportMemory) throw UsageError("--memory: must be at least 16MiB");
+  // Each thread needs a few MiB of its own.
+  request.threads =
+      std::min<std::size_t>(flags.threads > 0 ? flags.threads : usable_cores(), request.memory >> 23);
+  return request;
+}
+
+}  // namespace edgetop::cli
