@@ -37,7 +37,7 @@ class LogParser {
   bool settled() const { return reader_ && !is_w3c(); }
 
   // Empty for a pasted format, and while `auto` has found none.
- const std::string& preset() const { return preset_; }
+  const std::string& preset() const { return preset_; }
   // Null until it is known.
   const LineFormat* format() const { return reader_ ? &reader_->format() : nullptr; }
 
@@ -57,7 +57,7 @@ class LogParser {
   std::vector<Need> needs_;
   Scanner scanner_;
   bool automatic_;
-  std::string preset_;   
+  std::string preset_;
   std::string columns_;  // of the last #Fields line
   std::optional<LineReader> reader_;
   std::optional<LineReader> tab_reader_;  // for W3C lines with tabs between their columns

@@ -32,7 +32,8 @@ class Aggregator::Parts {
 
   void tidy_store() {
     const Instant now = fleet.now();
-    if (now >= next_expiry && !expire_window(fleet.database, to_time(now), fleet.settings.history)) next_expiry = now + Duration{1};
+    if (now >= next_expiry && !expire_window(fleet.database, to_time(now), fleet.settings.history))
+      next_expiry = now + Duration{1};
     if (now < next_roster_save) return;
     next_roster_save = now + Duration{30};
     fleet.roster.save();
@@ -49,7 +50,8 @@ class Aggregator::Parts {
   Instant next_roster_save;
 };
 
-Aggregator::Aggregator(AggregatorSettings settings, const Plan& plan) : parts_(std::make_unique<Parts>(std::move(settings))) {
+Aggregator::Aggregator(AggregatorSettings settings, const Plan& plan)
+    : parts_(std::make_unique<Parts>(std::move(settings))) {
   set_plan(plan);
 }
 

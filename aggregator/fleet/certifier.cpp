@@ -31,15 +31,19 @@ Task Certifier::run() {
   Collector::Earlier earlier;
   if (patching_) earlier = [this](const WantedBoard& board) { return stored(*board.metric, board.scope); };
   Collector collector(survey_, *plan_.plan, earlier);
-  Task boards = collector.collect(wanted_boards(), [this](const WantedBoard& board, const Ranking& ranking) { take_board(board, ranking); });
+  Task boards = collector.collect(wanted_boards(), [this](const WantedBoard& board, const Ranking& ranking) {
+    take_board(board, ranking);
+  });
   co_await boards;
   for (const auto& [board, roll_up] : roll_ups_) take_board({board.first, board.second}, roll_up.ranking());
   add_other_domains();
 
-  Task series = collect_series(survey_, {scopes_.begin(), scopes_.end()}, [this](const Scope& scope, std::vector<Point>& points) {
-    if (patching_) add_series(points, fleet_.shelf.series(*window_.record, scope));
-    if (!points.empty()) draft_.add(scope, points);
-  });
+  Task series = collect_series(survey_, {scopes_.begin(), scopes_.end()},
+                               [this](const Scope& scope, std::vector<Point>& points) {
+                                 if (patching_)
+                                   add_series(points, fleet_.shelf.series(*window_.record, scope));
+                                 if (!points.empty()) draft_.add(scope, points);
+                               });
   co_await series;
   publish();
 }
@@ -51,10 +55,12 @@ bool Certifier::take_contributions() {
   for (const Survey::Member& member : survey_.members()) {
     const std::string& name = member.node->name;
     const wire::Opened& opened = *member.opened;
-    Contribution& contribution = contributions_[name] = {member.state_id, opened.sequence, opened.lines, opened.lost};
+    Contribution& contribution =
+        contributions_[name] = {member.state_id, opened.sequence, opened.lines, opened.lost};
     const auto earlier = window_.contributions.find(name);
     const bool is_new = earlier == window_.contributions.end();
-    const Count most = std::max(window_.most_lines[name], is_new ? 0 : earlier->second.lines + earlier->second.forgotten);
+    const Count most =
+        std::max(window_.most_lines[name], is_new ? 0 : earlier->second.lines + earlier->second.forgotten);
     contribution.forgotten = most - std::min(most, opened.lines + opened.lost.dropped);
     whole_ = whole_ || (!is_new && earlier->second.state_id != member.state_id);
   }
@@ -63,12 +69,15 @@ bool Certifier::take_contributions() {
   for (const Node* node : standing_.nodes) {
     const auto now = contributions_.find(node->name);
     const auto earlier = window_.contributions.find(node->name);
-    if (now != contributions_.end() && (earlier == window_.contributions.end() || now->second.lines >= earlier->second.lines)) continue;
+    if (now != contributions_.end() &&
+        (earlier == window_.contributions.end() || now->second.lines >= earlier->second.lines))
+      continue;
     all_answered = false;
     if (!node->is_present() || node->is_stuck(fleet_.now(), kWindowPatience)) continue;
     window_.refusals[node->name] = node->connection;
-    log::warning("node {} cannot give its part of the window \"{}\" from {}: {}", node->name, window_.name.second,
-                 format_time(window_.range().start), survey_.refusal().empty() ? "it has fewer lines than before" : survey_.refusal());
+    log::warning("node {} cannot give its part of the window \"{}\" from {}: {}", node->name,
+                 window_.name.second, format_time(window_.range().start),
+                 survey_.refusal().empty() ? "it has fewer lines than before" : survey_.refusal());
   }
   if (patching_ && window_.record->plan_version != plan_.version) {
     for (const Node* node : standing_.nodes) window_.refusals[node->name] = node->connection;
@@ -87,7 +96,8 @@ void Certifier::choose_scopes() {
     for (const std::string& owner : domain.owners) scopes_.insert({Level::user, owner});
     const Scope scope{Level::domain, name};
     // What the others had of a folded domain is unknown, so it stays folded.
-    if (!patching_ || !was_folded || !fleet_.shelf.series(*window_.record, scope).empty()) scopes_.insert(scope);
+    if (!patching_ || !was_folded || !fleet_.shelf.series(*window_.record, scope).empty())
+      scopes_.insert(scope);
   }
   if (list_.folded) {
     for (const std::string& user : list_.users) scopes_.insert({Level::user, user});
@@ -104,8 +114,9 @@ void Certifier::choose_scopes() {
 }
 
 bool Certifier::rolls_up(const Metric& metric, const Scope& scope) const {
-  return whole_ && !list_.folded && scope.level != Level::domain && plan_.plan->tables[metric.table].starts_with_url() &&
-         has_level(metric, Level::domain) && !sharing_users_.contains(scope.name);
+  return whole_ && !list_.folded && scope.level != Level::domain &&
+         plan_.plan->tables[metric.table].starts_with_url() && has_level(metric, Level::domain) &&
+         !sharing_users_.contains(scope.name);
 }
 
 std::vector<WantedBoard> Certifier::wanted_boards() {
@@ -113,7 +124,8 @@ std::vector<WantedBoard> Certifier::wanted_boards() {
   for (const Metric& metric : plan_.plan->metrics) {
     for (const Scope& scope : scopes_) {
       // The total of the folded domains is what the others leave of the global one.
-      const bool gives_total = list_.folded && scope.level == Level::global && has_level(metric, Level::domain);
+      const bool gives_total =
+          list_.folded && scope.level == Level::global && has_level(metric, Level::domain);
       if (!has_level(metric, scope.level) && !gives_total) continue;
       if (rolls_up(metric, scope)) {
         roll_ups_.emplace(std::pair(&metric, scope), RollUp(plan_.plan->summary_size(metric)));
@@ -134,12 +146,14 @@ void Certifier::take_board(const WantedBoard& board, const Ranking& ranking) {
   if (!has_level(metric, board.scope.level)) return;
   draft_.add({metric.name, board.scope}, ranking);
   ++fleet_.counts.boards_published;
-  if (!ranking.exact(metric.top_n) || survey_.members().size() < standing_.nodes.size()) ++fleet_.counts.boards_inexact;
+  if (!ranking.exact(metric.top_n) || survey_.members().size() < standing_.nodes.size())
+    ++fleet_.counts.boards_inexact;
 
   const auto domain = list_.domains.find(board.scope.name);
   if (board.scope.level != Level::domain || domain == list_.domains.end()) return;
   for (const Scope& above : {Scope{Level::user, *domain->second.owners.begin()}, Scope()}) {
-    if (const auto found = roll_ups_.find({&metric, above}); found != roll_ups_.end()) found->second.add(ranking);
+    if (const auto found = roll_ups_.find({&metric, above}); found != roll_ups_.end())
+      found->second.add(ranking);
   }
 }
 
@@ -164,8 +178,11 @@ std::optional<Ranking> Certifier::stored(const Metric& metric, const Scope& scop
 void Certifier::publish() {
   const Time now = to_time(fleet_.now());
   const bool was_final = window_.record && window_.record->edition.state == State::final;
-  const auto passed = [&](const Survey::Member& member) { return member.opened->watermark >= window_.cutoff; };
-  const bool final = was_final || (!patching_ && now >= window_.cutoff && std::all_of(survey_.members().begin(), survey_.members().end(), passed));
+  const auto passed = [&](const Survey::Member& member) {
+    return member.opened->watermark >= window_.cutoff;
+  };
+  const bool final = was_final || (!patching_ && now >= window_.cutoff &&
+                                   std::all_of(survey_.members().begin(), survey_.members().end(), passed));
   WindowRecord record{.edition = edition_of(window_, contributions_, fleet_.roster.nodes(), final),
                       .folded = list_.folded,
                       .patched = patching_,

@@ -29,7 +29,8 @@ std::size_t bytes_of(const Question& question) {
 // The keys left out are asked for in the next round.
 void cut_to_size(Question& question) {
   auto* keys = std::get_if<Keys>(&question.ask);
-  while (keys != nullptr && keys->size() > 1 && bytes_of(question) > kQuestionBytes) keys->resize(keys->size() * 3 / 4);
+  while (keys != nullptr && keys->size() > 1 && bytes_of(question) > kQuestionBytes)
+    keys->resize(keys->size() * 3 / 4);
 }
 
 }  // namespace
@@ -42,7 +43,8 @@ Task Collector::collect(std::vector<WantedBoard> boards, Take take) {
   for (auto next = boards.begin(); next != boards.end();) {
     std::vector<Item> batch;
     batch.reserve(kBatchBoards);
-    for (std::size_t entries = 0; next != boards.end() && batch.size() < kBatchBoards && entries < kBatchEntries; ++next) {
+    for (std::size_t entries = 0;
+         next != boards.end() && batch.size() < kBatchBoards && entries < kBatchEntries; ++next) {
       const Scope& scope = next->scope;
       const std::string owner(scope.level == Level::domain ? plan_.owners.owner_of(scope.name) : scope.name);
       batch.push_back({&*next, Merge(members + 1, next->metric->top_n), &spent_[owner]});
@@ -61,7 +63,8 @@ Task Collector::collect(std::vector<WantedBoard> boards, Take take) {
 Task Collector::prove(std::vector<Item>& batch) {
   queues_.assign(survey_.members().size(), {});
   for (std::size_t member = 0; member < queues_.size(); ++member) {
-    for (Item& item : batch) queues_[member].push_back({&item, {member, Stretch{plan_.summary_size(*item.board->metric)}}});
+    for (Item& item : batch)
+      queues_[member].push_back({&item, {member, Stretch{plan_.summary_size(*item.board->metric)}}});
   }
   for (std::size_t round = 1;; ++round) {
     for (std::size_t member = 0; member < queues_.size(); ++member) ask_next(member);
@@ -84,7 +87,8 @@ bool Collector::plan_round(std::vector<Item>& batch) {
   }
   std::vector<std::size_t> cheapest_first(batch.size());
   std::iota(cheapest_first.begin(), cheapest_first.end(), 0);
-  std::stable_sort(cheapest_first.begin(), cheapest_first.end(), [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
+  std::stable_sort(cheapest_first.begin(), cheapest_first.end(),
+                   [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
   for (const std::size_t i : cheapest_first) {
     batch[i].done = rounds[i].empty() || *batch[i].spent + costs[i] > plan_.budget;
     if (!batch[i].done) *batch[i].spent += costs[i];
@@ -93,7 +97,8 @@ bool Collector::plan_round(std::vector<Item>& batch) {
   bool any = false;
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (batch[i].done) continue;
-    for (Question& question : rounds[i]) queues_[question.source].push_back({&batch[i], std::move(question), true});
+    for (Question& question : rounds[i])
+      queues_[question.source].push_back({&batch[i], std::move(question), true});
     any = true;
   }
   return any;
@@ -108,7 +113,8 @@ void Collector::ask_next(std::size_t member) {
   for (const Asked& asked : queue) {
     if (bytes >= kQuestionBytes) break;
     const WantedBoard& board = *asked.item->board;
-    message.questions.push_back({plan_.tables[board.metric->table].id, board.metric->value, board.scope, asked.question.ask});
+    message.questions.push_back(
+        {plan_.tables[board.metric->table].id, board.metric->value, board.scope, asked.question.ask});
     bytes += bytes_of(asked.question) + board.scope.name.size();
   }
   const std::size_t asked = message.questions.size();
@@ -120,15 +126,18 @@ void Collector::ask_next(std::size_t member) {
 }
 
 void Collector::take_answers(std::size_t member, std::size_t asked, wire::Answers& answers) {
-  if (answers.answers.empty() || answers.answers.size() > asked) throw Error("it gave the wrong number of answers");
+  if (answers.answers.empty() || answers.answers.size() > asked)
+    throw Error("it gave the wrong number of answers");
   for (auto& answer : answers.answers) {
     const Asked& it = queues_[member].front();
     if (answer.index() != it.question.ask.index()) throw Error("it gave the wrong kind of answer");
     if (auto* summary = std::get_if<Summary>(&answer)) {
-      for (const Entry& entry : summary->entries) *it.item->spent += it.follows_up ? entry_bytes(entry.key) : 0;
+      for (const Entry& entry : summary->entries)
+        *it.item->spent += it.follows_up ? entry_bytes(entry.key) : 0;
       it.item->merge.add(member, std::move(*summary));
     } else {
-      it.item->merge.add_values(member, std::get<Keys>(it.question.ask), std::get<std::vector<Count>>(answer));
+      it.item->merge.add_values(member, std::get<Keys>(it.question.ask),
+                                std::get<std::vector<Count>>(answer));
     }
     queues_[member].pop_front();
   }

@@ -6,7 +6,8 @@
 
 namespace edgetop::aggregator {
 
-Fleet::Fleet(AggregatorSettings given) : settings(std::move(given)), database(open_store(settings.state_dir)), roster(database, now()) {}
+Fleet::Fleet(AggregatorSettings given)
+    : settings(std::move(given)), database(open_store(settings.state_dir)), roster(database, now()) {}
 
 void Fleet::spawn(Task task) { tasks_.emplace_back(std::move(task)).start(); }
 

@@ -36,12 +36,15 @@ FrontDesk::Plans FrontDesk::plans_during(Range range) {
 
 void FrontDesk::require_access(const Viewer& viewer, const Scope& scope, Range range) {
   if (!viewer || may_read(viewer, scope, plans_during(range))) return;
-  throw Forbidden("this token reads its own user's boards, and a domain's for the times in which that user was its only owner");
+  throw Forbidden(
+      "this token reads its own user's boards, and a domain's for the times in which that user was its only "
+      "owner");
 }
 
 template <typename T, typename Work>
 void FrontDesk::on_fleet_thread(Reply<T> reply, Work work) {
-  fleet_.settings.post([reply = std::move(reply), work = std::move(work)] { or_fail(reply, [&] { work(reply); }); });
+  fleet_.settings.post(
+      [reply = std::move(reply), work = std::move(work)] { or_fail(reply, [&] { work(reply); }); });
 }
 
 void FrontDesk::top(BoardQuery query, Reply<Board> reply) {
@@ -58,9 +61,11 @@ void FrontDesk::top(BoardQuery query, Reply<Board> reply) {
 
     std::optional<Board> stored;
     read([&] {
-      const auto record = query.range || !query.nodes.empty() ? std::nullopt : shelf_.complete_window(query.window, at);
+      const auto record =
+          query.range || !query.nodes.empty() ? std::nullopt : shelf_.complete_window(query.window, at);
       if (!record) return;
-      if (record->find_metric(query.metric) == nullptr) require_metric(*newest, query.metric, query.scope.level);
+      if (record->find_metric(query.metric) == nullptr)
+        require_metric(*newest, query.metric, query.scope.level);
       stored = complete_board(shelf_, *record, {query.metric, query.scope});
     });
     if (stored) return checked(std::move(*stored));
@@ -83,7 +88,10 @@ void FrontDesk::series(SeriesQuery query, Reply<std::vector<Point>> reply) {
       std::vector<Point> points(steps.begin(), steps.end() - 1);
       for (const Point& minute : minutes) {
         if (!range.contains(minute.start)) continue;
-        add_point(*(std::partition_point(points.begin(), points.end(), [&](const Point& it) { return it.start <= minute.start; }) - 1), minute);
+        add_point(*(std::partition_point(points.begin(), points.end(),
+                                         [&](const Point& it) { return it.start <= minute.start; }) -
+                    1),
+                  minute);
       }
       return points;
     };
@@ -94,36 +102,46 @@ void FrontDesk::series(SeriesQuery query, Reply<std::vector<Point>> reply) {
 
 BoardPages FrontDesk::boards(const BoardsQuery& query) {
   const std::shared_ptr<const Plan> newest = plan();
-  const auto tumbling = std::find_if(newest->windows.begin(), newest->windows.end(), [](const Window& it) { return !it.slide; });
-  const std::string name = !query.window.empty() ? query.window : (tumbling != newest->windows.end() ? *tumbling : newest->windows.front()).name;
+  const auto tumbling = std::find_if(newest->windows.begin(), newest->windows.end(),
+                                     [](const Window& it) { return !it.slide; });
+  const std::string name =
+      !query.window.empty() ? query.window
+                            : (tumbling != newest->windows.end() ? *tumbling : newest->windows.front()).name;
   std::optional<WindowRecord> record;
   read([&] {
     record = shelf_.complete_window(name, query.at);
     if (record) return;
     const Window& window = require_window(*newest, name);
-    if (window.slide) record = query.at ? shelf_.window(name, window_at(*newest, window, *query.at)) : shelf_.last_window(name);
+    if (window.slide)
+      record =
+          query.at ? shelf_.window(name, window_at(*newest, window, *query.at)) : shelf_.last_window(name);
   });
-  if (!record) throw NotFound(fmt::format("no boards of the window \"{}\" are stored for that time yet", name));
-  if (!query.metric.empty() && record->find_metric(query.metric) == nullptr) require_metric(*newest, query.metric, std::nullopt);
+  if (!record)
+    throw NotFound(fmt::format("no boards of the window \"{}\" are stored for that time yet", name));
+  if (!query.metric.empty() && record->find_metric(query.metric) == nullptr)
+    require_metric(*newest, query.metric, std::nullopt);
 
   const Plans plans = query.viewer ? plans_during(record->edition.range) : Plans();
-  return [this, query, plans, id = record->id, last = BoardName{query.metric}]() mutable {
-    std::vector<Board> page;
-    for (bool more = true; more && page.empty();) {
-      read([&] {
-        const std::optional<WindowRecord> window = shelf_.window(id);
-        if (!window) throw NotFound("the window has expired");
-        const std::vector<BoardName> names = shelf_.names(*window, last, kPageBoards);
-        more = !names.empty() && (query.metric.empty() || names.back().metric == query.metric);
-        for (const BoardName& it : names) {
-          last = it;
-          const bool wanted = (query.metric.empty() || it.metric == query.metric) && it.scope.level == query.level.value_or(it.scope.level);
-          if (wanted && may_read(query.viewer, it.scope, plans)) page.push_back(shelf_.board(*window, it).value());
+  return
+      [this, query, plans, id = record->id, last = BoardName{query.metric, {Level::domain, ""}}]() mutable {
+        std::vector<Board> page;
+        for (bool more = true; more && page.empty();) {
+          read([&] {
+            const std::optional<WindowRecord> window = shelf_.window(id);
+            if (!window) throw NotFound("the window has expired");
+            const std::vector<BoardName> names = shelf_.names(*window, last, kPageBoards);
+            more = !names.empty() && (query.metric.empty() || names.back().metric == query.metric);
+            for (const BoardName& it : names) {
+              last = it;
+              const bool wanted = (query.metric.empty() || it.metric == query.metric) &&
+                                  it.scope.level == query.level.value_or(it.scope.level);
+              if (wanted && may_read(query.viewer, it.scope, plans))
+                page.push_back(shelf_.board(*window, it).value());
+            }
+          });
         }
-      });
-    }
-    return page;
-  };
+        return page;
+      };
 }
 
 void FrontDesk::scopes(Viewer viewer, Reply<ScopeNames> reply) {
@@ -141,7 +159,9 @@ void FrontDesk::scopes(Viewer viewer, Reply<ScopeNames> reply) {
     return names;
   };
   on_fleet_thread(then<std::vector<Scope>>(std::move(reply), as_names),
-                  [this, viewer = std::move(viewer)](const Reply<std::vector<Scope>>& to) { inquiries_.scopes(viewer, to); });
+                  [this, viewer = std::move(viewer)](const Reply<std::vector<Scope>>& to) {
+                    inquiries_.scopes(viewer, to);
+                  });
 }
 
 void FrontDesk::retire(std::string node, Reply<Time> reply) {
@@ -154,7 +174,8 @@ void FrontDesk::retire(std::string node, Reply<Time> reply) {
     const std::shared_ptr<const Plan> newest = plan();
     Time until = found->retired;
     for (const Window& window : newest->windows) {
-      const Time end = window.slide ? found->retired + window.length : window_at(*newest, window, found->retired).end;
+      const Time end =
+          window.slide ? found->retired + window.length : window_at(*newest, window, found->retired).end;
       until = std::max(until, end + window.allowed_lateness + newest->watermark + 2 * fleet_.grace());
     }
     to(until);
@@ -164,7 +185,8 @@ void FrontDesk::retire(std::string node, Reply<Time> reply) {
 std::vector<ChangedBoard> FrontDesk::changes(std::uint64_t after_serial, Time since, std::size_t limit) {
   std::vector<ChangedBoard> changed;
   read([&] {
-    for (auto& [serial, board] : shelf_.changes(after_serial, since, limit)) changed.push_back({serial, std::move(board)});
+    for (auto& [serial, board] : shelf_.changes(after_serial, since, limit))
+      changed.push_back({serial, std::move(board)});
   });
   return changed;
 }

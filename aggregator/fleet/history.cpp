@@ -12,7 +12,9 @@
 namespace edgetop::aggregator {
 namespace {
 
-Duration length_of(const WindowRecord& window) { return window.edition.range.end - window.edition.range.start; }
+Duration length_of(const WindowRecord& window) {
+  return window.edition.range.end - window.edition.range.start;
+}
 
 // Of a board that is not stored, only a limit is known.
 Summary summary_in(Shelf& shelf, const WindowRecord& window, const Metric& metric, const Scope& scope) {
@@ -22,9 +24,11 @@ Summary summary_in(Shelf& shelf, const WindowRecord& window, const Metric& metri
     return summary_of(board->ranking);
   }
   std::vector<Point> traffic = shelf.series(window, scope);
-  if (traffic.empty() && window.folded && scope.level == Level::domain) traffic = shelf.series(window, Scope());
+  if (traffic.empty() && window.folded && scope.level == Level::domain)
+    traffic = shelf.series(window, Scope());
   Summary summary;
-  for (const Point& point : traffic) summary.slack = plus(summary.slack, metric.value == Value::bytes ? point.bytes : point.requests);
+  for (const Point& point : traffic)
+    summary.slack = plus(summary.slack, metric.value == Value::bytes ? point.bytes : point.requests);
   return summary;
 }
 
@@ -33,12 +37,16 @@ Summary summary_in(Shelf& shelf, const WindowRecord& window, const Metric& metri
 Board complete_board(Shelf& shelf, const WindowRecord& window, const BoardName& name) {
   const Metric* metric = window.find_metric(name.metric);
   if (metric == nullptr || !has_level(*metric, name.scope.level)) {
-    throw NotFound(fmt::format("the plan of that window had no metric \"{}\" at the level {}", printable(name.metric), name_of(name.scope.level)));
+    throw NotFound(fmt::format("the plan of that window had no metric \"{}\" at the level {}",
+                               printable(name.metric), name_of(name.scope.level)));
   }
   if (std::optional<Board> board = shelf.board(window, name)) return std::move(*board);
   if (window.folded && name.scope.level == Level::domain) {
-    throw NotFound(fmt::format("that window had more domains than `max_unowned_domains`, and any traffic of this one is part of \"{}\"; "
-                               "while the agents keep it, ask with from and to", kOtherDomains));
+    throw NotFound(
+        fmt::format("that window had more domains than `max_unowned_domains`, and any traffic of this one is "
+                    "part of \"{}\"; "
+                    "while the agents keep it, ask with from and to",
+                    kOtherDomains));
   }
   return {name.metric, name.scope, metric->top_n, {}, window.edition, metric->value};
 }
@@ -50,17 +58,21 @@ std::vector<WindowRecord> cover(Shelf& shelf, const Plan& plan, Range range) {
   }
   std::vector<WindowRecord> all = shelf.complete_windows(range);
   std::erase_if(all, [&](const WindowRecord& it) {
-    return !range.contains(it.edition.range) && finest != nullptr && length_of(it) > finest->length + std::chrono::hours{1};
+    return !range.contains(it.edition.range) && finest != nullptr &&
+           length_of(it) > finest->length + std::chrono::hours{1};
   });
   const auto preference = [&](const WindowRecord& it) {
     return range.contains(it.edition.range) ? std::pair(0, -length_of(it)) : std::pair(1, length_of(it));
   };
-  std::stable_sort(all.begin(), all.end(), [&](const WindowRecord& a, const WindowRecord& b) { return preference(a) < preference(b); });
+  std::stable_sort(all.begin(), all.end(), [&](const WindowRecord& a, const WindowRecord& b) {
+    return preference(a) < preference(b);
+  });
 
   std::map<Time, WindowRecord*> by_end;
   for (WindowRecord& window : all) {
     const auto next = by_end.upper_bound(window.edition.range.start);
-    if (next == by_end.end() || !next->second->edition.range.overlaps(window.edition.range)) by_end[window.edition.range.end] = &window;
+    if (next == by_end.end() || !next->second->edition.range.overlaps(window.edition.range))
+      by_end[window.edition.range.end] = &window;
   }
   std::vector<WindowRecord> chosen;
   chosen.reserve(by_end.size());
@@ -68,8 +80,10 @@ std::vector<WindowRecord> cover(Shelf& shelf, const Plan& plan, Range range) {
   return chosen;
 }
 
-Board merged_board(Shelf& shelf, const std::vector<WindowRecord>& windows, const Plan& plan, const Metric& metric, const Scope& scope) {
-  Edition edition{"", {windows.front().edition.range.start, windows.back().edition.range.end}, State::final, 0};
+Board merged_board(Shelf& shelf, const std::vector<WindowRecord>& windows, const Plan& plan,
+                   const Metric& metric, const Scope& scope) {
+  Edition edition{
+      "", {windows.front().edition.range.start, windows.back().edition.range.end}, State::final, 0};
   std::set<std::string> missing;
   Merge merge(windows.size(), metric.top_n);
   for (std::size_t i = 0; i < windows.size(); ++i) {

@@ -13,6 +13,7 @@ Board complete_board(Shelf& shelf, const WindowRecord& window, const BoardName& 
 std::vector<WindowRecord> cover(Shelf& shelf, const Plan& plan, Range range);
 
 // Merged from these, with bounds. Its range is theirs.
-Board merged_board(Shelf& shelf, const std::vector<WindowRecord>& windows, const Plan& plan, const Metric& metric, const Scope& scope);
+Board merged_board(Shelf& shelf, const std::vector<WindowRecord>& windows, const Plan& plan,
+                   const Metric& metric, const Scope& scope);
 
 }  // namespace edgetop::aggregator

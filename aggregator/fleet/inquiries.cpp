@@ -17,10 +17,13 @@ namespace {
 using Answer = Questions::Answer;
 using Kind = Questions::Key::Kind;
 
-Questions::Key key_of(const BoardQuery& query, const Sheet& sheet) { return {Kind::boards, sheet.window, sheet.range, sheet.nodes, query.scope}; }
+Questions::Key key_of(const BoardQuery& query, const Sheet& sheet) {
+  return {Kind::boards, sheet.window, sheet.range, sheet.nodes, query.scope};
+}
 
 [[noreturn]] void fail_uncounted(const BoardQuery& query) {
-  throw NotFound(fmt::format("the plan of that time had no metric \"{}\" at the level {}", printable(query.metric), name_of(query.scope.level)));
+  throw NotFound(fmt::format("the plan of that time had no metric \"{}\" at the level {}",
+                             printable(query.metric), name_of(query.scope.level)));
 }
 
 }  // namespace
@@ -35,13 +38,16 @@ Time Inquiries::kept_from(const std::string& nodes) const {
 
 void Inquiries::top(const BoardQuery& query, const Reply<Board>& reply) {
   const auto& nodes = fleet_.roster.nodes();
-  if (!query.nodes.empty() && std::none_of(nodes.begin(), nodes.end(), [&](const auto& it) { return glob_matches(query.nodes, it.first); })) {
+  if (!query.nodes.empty() && std::none_of(nodes.begin(), nodes.end(), [&](const auto& it) {
+        return glob_matches(query.nodes, it.first);
+      })) {
     throw NotFound(fmt::format("no node's name matches \"{}\"", printable(query.nodes)));
   }
   if (query.range) return top_of_range(query, {"", *query.range, query.nodes}, reply);
   const std::shared_ptr<const Plan> plan = fleet_.plans.newest().plan;
   const Window* window = plan->find_window(query.window);
-  if (window == nullptr) throw NotFound(fmt::format("the window \"{}\" has left the plan", printable(query.window)));
+  if (window == nullptr)
+    throw NotFound(fmt::format("the window \"{}\" has left the plan", printable(query.window)));
   top_of_window(query, *window, reply);
 }
 
@@ -56,10 +62,14 @@ void Inquiries::top_of_window(const BoardQuery& query, const Window& window, con
     return ask_and_store(query, sheet, reply);
   }
 
-  const std::optional<WindowRecord> record = sheet.nodes.empty() ? fleet_.shelf.window(window.name, sheet.range) : std::nullopt;
-  const std::optional<Board> stored = record ? fleet_.shelf.board(*record, {query.metric, query.scope}) : std::nullopt;
-  const bool kept = sheet.range.start >= kept_from(sheet.nodes) && (!window.slide || snap(*plan, sheet.range, now) == sheet.range);
-  if (stored && (!kept || (stored->edition->state == State::final && stored->edition->nodes_missing.empty()))) return reply(*stored);
+  const std::optional<WindowRecord> record =
+      sheet.nodes.empty() ? fleet_.shelf.window(window.name, sheet.range) : std::nullopt;
+  const std::optional<Board> stored =
+      record ? fleet_.shelf.board(*record, {query.metric, query.scope}) : std::nullopt;
+  const bool kept = sheet.range.start >= kept_from(sheet.nodes) &&
+                    (!window.slide || snap(*plan, sheet.range, now) == sheet.range);
+  if (stored && (!kept || (stored->edition->state == State::final && stored->edition->nodes_missing.empty())))
+    return reply(*stored);
   if (!kept && sheet.range.end <= now) return top_of_range(query, sheet, reply);
   record ? ask_and_store(query, sheet, reply) : ask(query, sheet, reply);
 }
@@ -70,27 +80,39 @@ void Inquiries::top_of_range(const BoardQuery& query, const Sheet& sheet, const 
   Range range = snap(*plan, sheet.range, now);
   const Time kept = kept_from(sheet.nodes);
   if (range.start < kept && !sheet.nodes.empty()) {
-    throw NotFound(fmt::format("single nodes can be asked from {} on; before that only the whole fleet's boards are stored", format_time(kept)));
+    throw NotFound(fmt::format(
+        "single nodes can be asked from {} on; before that only the whole fleet's boards are stored",
+        format_time(kept)));
   }
 
   // A node that has lost its state, or has been retired, no longer has what is stored of it.
   Time stored_before = kept;
   for (const auto& [name, node] : fleet_.roster.nodes()) {
-    stored_before = std::max({stored_before, node.state_since, node.is_present() || node.retired == Time::max() ? Time::min() : node.retired});
+    stored_before = std::max({stored_before, node.state_since,
+                              node.is_present() || node.retired == Time::max() ? Time::min() : node.retired});
   }
-  const bool is_stored = sheet.nodes.empty() && range.start < stored_before && !cover(fleet_.shelf, *plan, range.within({range.start, stored_before})).empty();
+  const bool is_stored = sheet.nodes.empty() && range.start < stored_before &&
+                         !cover(fleet_.shelf, *plan, range.within({range.start, stored_before})).empty();
   if (is_stored) {
     const Metric* metric = plan->find_metric(query.metric);
     if (metric == nullptr) fail_uncounted(query);
-    Board board = merged_board(fleet_.shelf, cover(fleet_.shelf, *plan, sheet.range), *plan, *metric, query.scope);
+    Board board =
+        merged_board(fleet_.shelf, cover(fleet_.shelf, *plan, sheet.range), *plan, *metric, query.scope);
     board.edition->window = sheet.window;
     return reply(std::move(board));
   }
+  if (range.start < kept && range.end < now - fleet_.settings.history) {
+    throw NotFound("nothing is stored of that time, which is older than `history`");
+  }
   if (range.end <= kept) {
-    if (range.end < now - fleet_.settings.history) throw NotFound("nothing is stored of that time, which is older than `history`");
     const Metric* metric = plan->find_metric(query.metric);
     if (metric == nullptr) fail_uncounted(query);
-    return reply(Board{query.metric, query.scope, metric->top_n, {}, Edition{sheet.window, range, State::final}, metric->value});
+    return reply(Board{query.metric,
+                       query.scope,
+                       metric->top_n,
+                       {},
+                       Edition{sheet.window, range, State::final},
+                       metric->value});
   }
   // The nodes let a time go only once it is stored, so before `kept` there is nothing more to find.
   range.start = std::max(range.start, kept);
@@ -103,7 +125,8 @@ void Inquiries::top_of_range(const BoardQuery& query, const Sheet& sheet, const 
 Board Inquiries::stored_board(const BoardQuery& query, const Sheet& sheet) {
   const std::optional<WindowRecord> record = fleet_.shelf.window(sheet.window, sheet.range);
   if (record && record->complete) return complete_board(fleet_.shelf, *record, {query.metric, query.scope});
-  std::optional<Board> board = record ? fleet_.shelf.board(*record, {query.metric, query.scope}) : std::nullopt;
+  std::optional<Board> board =
+      record ? fleet_.shelf.board(*record, {query.metric, query.scope}) : std::nullopt;
   if (!board) fail_uncounted(query);
   return std::move(*board);
 }
@@ -113,14 +136,17 @@ void Inquiries::ask_and_store(const BoardQuery& query, const Sheet& sheet, const
   Questions::Key key = key_of(query, sheet);
   key.kind = Kind::stored_boards;
   questions_.ask(
-      key, query.viewer, [this, sheet, scope = query.scope](Answer&) { return sheets_.store(sheet, {scope}); },
+      key, query.viewer,
+      [this, sheet, scope = query.scope](Answer&) { return sheets_.store(sheet, {scope}); },
       then<const Answer*>(reply, [this, query, sheet](const Answer*) { return stored_board(query, sheet); }));
 }
 
 void Inquiries::ask(const BoardQuery& query, const Sheet& sheet, const Reply<Board>& reply) {
   questions_.ask(
       key_of(query, sheet), query.viewer,
-      [this, sheet, scope = query.scope](Answer& answer) { return sheets_.make(sheet, scope, answer.boards); },
+      [this, sheet, scope = query.scope](Answer& answer) {
+        return sheets_.make(sheet, scope, answer.boards);
+      },
       then<const Answer*>(reply, [query](const Answer* answer) {
         for (const Board& board : answer->boards) {
           if (board.metric == query.metric) return board;
@@ -151,7 +177,10 @@ void Inquiries::series(const SeriesQuery& query, const Reply<std::vector<Point>>
 
   // Whole steps of five minutes, so that many viewers ask the same.
   const Duration step = std::chrono::minutes{5};
-  Range asked = snap(*plan, {plan->time_zone.slice(rest.start, step).start, plan->time_zone.slice(rest.end - Duration{1}, step).end}, now);
+  Range asked = snap(*plan,
+                     {plan->time_zone.slice(rest.start, step).start,
+                      plan->time_zone.slice(rest.end - Duration{1}, step).end},
+                     now);
   asked.start = std::max(asked.start, from);
   questions_.ask(
       {Kind::series, "", asked, "", query.scope}, query.viewer,
@@ -166,7 +195,8 @@ void Inquiries::series(const SeriesQuery& query, const Reply<std::vector<Point>>
 Task Inquiries::ask_series(Range range, Scope scope, Answer& answer) {
   Survey survey(fleet_, kLivePatience);
   co_await open_on_all(survey, range);
-  Task collecting = collect_series(survey, {scope}, [&](const Scope&, std::vector<Point>& points) { answer.series = std::move(points); });
+  Task collecting = collect_series(
+      survey, {scope}, [&](const Scope&, std::vector<Point>& points) { answer.series = std::move(points); });
   co_await collecting;
 }
 

@@ -30,11 +30,15 @@ void Ledger::follow(const WindowName& name) {
   if (followed_.contains(name)) return;
   const std::shared_ptr<const Plan> plan = fleet_.plans.newest().plan;
   const Window* window = plan->find_window(name.second);
-  const bool is_date = name.first.start >= Time{} - std::chrono::days{62} && name.first.start <= to_time(fleet_.now()) + 24h;
-  if (window == nullptr || window->slide || !is_date || window_at(*plan, *window, name.first.start) != name.first) return;
+  const bool is_date =
+      name.first.start >= Time{} - std::chrono::days{62} && name.first.start <= to_time(fleet_.now()) + 24h;
+  if (window == nullptr || window->slide || !is_date ||
+      window_at(*plan, *window, name.first.start) != name.first)
+    return;
 
   EndedWindow ended{name, name.first.end + window->allowed_lateness};
-  if (std::optional<WindowRecord> record = fleet_.shelf.window(name.second, name.first); record && record->complete) {
+  if (std::optional<WindowRecord> record = fleet_.shelf.window(name.second, name.first);
+      record && record->complete) {
     ended.contributions = fleet_.shelf.contributions(*record);
     ended.record = std::move(record);
   }
@@ -55,14 +59,16 @@ void Ledger::tick() {
   for (const Window& window : plan->windows) {
     const Range range = window_at(*plan, window, to_time(now));
     const auto expects = [&](const auto& node) { return node.second.is_expected(range); };
-    if (!window.slide && std::any_of(fleet_.roster.nodes().begin(), fleet_.roster.nodes().end(), expects)) follow({range, window.name});
+    if (!window.slide && std::any_of(fleet_.roster.nodes().begin(), fleet_.roster.nodes().end(), expects))
+      follow({range, window.name});
   }
 
   for (auto place = followed_.begin(); place != followed_.end();) {
     Followed& followed = place->second;
     const Window* window = plan->find_window(place->first.second);
     const bool in_plan = window != nullptr && !window->slide;
-    if (in_plan && !followed.running) followed.window.cutoff = place->first.first.end + window->allowed_lateness;
+    if (in_plan && !followed.running)
+      followed.window.cutoff = place->first.first.end + window->allowed_lateness;
     const bool over = !followed.running && (!in_plan || attend(followed));
     place = over ? followed_.erase(place) : std::next(place);
   }
@@ -79,7 +85,8 @@ bool Ledger::waits_for_nodes(Followed& followed) {
   for (const auto& [name, node] : fleet_.roster.nodes()) {
     if (node.is_present() && node.watermark >= range.end) {
       passed = true;
-    } else if (range.start < node.retired && now < node.heard_at + (node.is_present() ? 2 * grace + 10s : grace)) {
+    } else if (range.start < node.retired &&
+               now < node.heard_at + (node.is_present() ? 2 * grace + 10s : grace)) {
       (node.is_present() ? behind : just_left) = true;
     }
   }
@@ -102,7 +109,8 @@ bool Ledger::attend(Followed& followed) {
       const Node& node = *fleet_.roster.find(it.first);
       return !node.is_present() && now < node.heard_at + fleet_.grace();
     };
-    if (running_ < kMostCertifying && std::none_of(window.contributions.begin(), window.contributions.end(), just_left)) {
+    if (running_ < kMostCertifying &&
+        std::none_of(window.contributions.begin(), window.contributions.end(), just_left)) {
       fleet_.spawn(certify(followed, std::move(standing)));
     }
     return false;
@@ -114,7 +122,8 @@ bool Ledger::attend(Followed& followed) {
     const Node& node = *fleet_.roster.find(name);
     return node.is_present() && node.watermark < window.range().end;
   };
-  return all_told && window.record->edition.state == State::final && std::none_of(missing.begin(), missing.end(), catching_up);
+  return all_told && window.record->edition.state == State::final &&
+         std::none_of(missing.begin(), missing.end(), catching_up);
 }
 
 void Ledger::update_edition(EndedWindow& window, const Standing& standing) {

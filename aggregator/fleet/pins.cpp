@@ -1,7 +1,7 @@
 #include "aggregator/fleet/pins.h"
 
-#include <set>
 #include <strings.h>
+#include <set>
 
 #include "protocol/text/escape.h"
 #include "protocol/text/glob.h"
@@ -13,7 +13,8 @@ bool has_level(const Metric& metric, Level level) {
 }
 
 bool pins_window(const Pin& pin, const std::string& window) {
-  return pin.windows.empty() || std::find(pin.windows.begin(), pin.windows.end(), window) != pin.windows.end();
+  return pin.windows.empty() ||
+         std::find(pin.windows.begin(), pin.windows.end(), window) != pin.windows.end();
 }
 
 bool pins_scope(const Pin& pin, const Scope& scope) {
@@ -22,9 +23,11 @@ bool pins_scope(const Pin& pin, const Scope& scope) {
 
 std::vector<Scope> named_scopes(const Plan& plan, const Pin& pin) {
   if (pin.level == Level::global) return {Scope()};
-  if (!is_pattern(pin)) return {{pin.level, pin.level == Level::user ? spelled_user(plan, pin.scope) : pin.scope}};
+  if (!is_pattern(pin))
+    return {{pin.level, pin.level == Level::user ? spelled_user(plan, pin.scope) : pin.scope}};
   std::set<Scope> scopes;
-  for (const auto& [domain, user] : plan.owners.users.exact) scopes.insert({pin.level, pin.level == Level::user ? user : domain});
+  for (const auto& [domain, user] : plan.owners.users.exact)
+    scopes.insert({pin.level, pin.level == Level::user ? user : domain});
   for (const auto& [suffix, user] : plan.owners.users.by_suffix) scopes.insert({Level::user, user});
   std::erase_if(scopes, [&](const Scope& scope) { return !pins_scope(pin, scope); });
   return {scopes.begin(), scopes.end()};

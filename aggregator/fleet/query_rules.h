@@ -13,7 +13,8 @@ void require_metric(const Plan& plan, const std::string& name, std::optional<Lev
 void complete_query(const Plan& plan, BoardQuery& query);
 
 // A user reads its own boards, and those of a domain that no other owned under any of these plans.
-bool may_read(const Viewer& viewer, const Scope& scope, const std::vector<std::shared_ptr<const Plan>>& plans);
+bool may_read(const Viewer& viewer, const Scope& scope,
+              const std::vector<std::shared_ptr<const Plan>>& plans);
 
 // A point without traffic for each step that overlaps the range, and one more for where the last ends.
 std::vector<Point> empty_steps(const Plan& plan, Range range, Duration step);

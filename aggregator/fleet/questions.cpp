@@ -16,7 +16,9 @@ constexpr auto kLongestWait = 20s;
 constexpr auto kBurst = 20s;
 constexpr int kAttempts = 3;
 
-std::exception_ptr busy() { return std::make_exception_ptr(Busy("too many questions are waiting for the nodes; try again shortly")); }
+std::exception_ptr busy() {
+  return std::make_exception_ptr(Busy("too many questions are waiting for the nodes; try again shortly"));
+}
 
 }  // namespace
 
@@ -26,10 +28,12 @@ Instant::duration Questions::shelf_life() const {
 
 void Questions::ask(const Key& key, const Viewer& viewer, Work work, Reply<const Answer*> reply) {
   Entry& entry = entries_[key];
-  if (entry.answered_at && (entry.changes == fleet_.roster.changes() || fleet_.now() < *entry.answered_at + shelf_life())) {
+  if (entry.answered_at &&
+      (entry.changes == fleet_.roster.changes() || fleet_.now() < *entry.answered_at + shelf_life())) {
     return reply(&entry.answer);
   }
-  if (fleet_.counts.questions_waiting >= kMostWaiting || (viewer && waiting_[viewer] >= kMostWaitingForOneUser)) {
+  if (fleet_.counts.questions_waiting >= kMostWaiting ||
+      (viewer && waiting_[viewer] >= kMostWaitingForOneUser)) {
     ++fleet_.counts.questions_refused;
     return reply(busy());
   }
@@ -104,7 +108,9 @@ void Questions::tick() {
   }
   start_next();
   const auto kept_for = entries_.size() > kMostAnswersKept ? 0s : 120s;
-  std::erase_if(entries_, [&](const auto& it) { return it.second.waiters.empty() && now >= it.second.asked_at + kept_for; });
+  std::erase_if(entries_, [&](const auto& it) {
+    return it.second.waiters.empty() && now >= it.second.asked_at + kept_for;
+  });
 }
 
 }  // namespace edgetop::aggregator

@@ -37,7 +37,8 @@ void Refresher::note_asked(const std::string& window, const Scope& scope) {
   std::map<Scope, Instant>& asked = asked_[window];
   asked[scope] = fleet_.now();
   if (asked.size() <= kMostAskedScopes) return;
-  asked.erase(std::min_element(asked.begin(), asked.end(), [](const auto& a, const auto& b) { return a.second < b.second; }));
+  asked.erase(std::min_element(asked.begin(), asked.end(),
+                               [](const auto& a, const auto& b) { return a.second < b.second; }));
 }
 
 void Refresher::tick() {
@@ -89,7 +90,8 @@ void Refresher::refresh_window(const Plan& plan, const Window& window) {
         if (pins_scope(pin, scope)) scopes.insert(scope);
       }
     }
-    fleet_.spawn(run(lane, sheet, scopes, is_pattern(pin) ? std::vector{pin} : std::vector<Pin>(), pin.refresh.value_or(plan.refresh)));
+    fleet_.spawn(run(lane, sheet, scopes, is_pattern(pin) ? std::vector{pin} : std::vector<Pin>(),
+                     pin.refresh.value_or(plan.refresh)));
   }
 }
 
@@ -97,13 +99,15 @@ void Refresher::refresh_window(const Plan& plan, const Window& window) {
 void Refresher::finish_slides(const Window& window, Time watermark) {
   std::set<Range>& slides = unfinished_[window.name];
   Lane& lane = lanes_[{window.name, kFinishing}];
-  while (!lane.running && running_ < kMostRefreshing && !slides.empty() && slides.begin()->end + window.allowed_lateness <= watermark) {
+  while (!lane.running && running_ < kMostRefreshing && !slides.empty() &&
+         slides.begin()->end + window.allowed_lateness <= watermark) {
     const Sheet sheet{window.name, slides.extract(slides.begin()).value()};
     fleet_.spawn(run(lane, sheet, sheets_.scopes_of(sheet), {}, {}));
   }
 }
 
-Task Refresher::run(Lane& lane, Sheet sheet, std::set<Scope> scopes, std::vector<Pin> patterns, Duration refresh) {
+Task Refresher::run(Lane& lane, Sheet sheet, std::set<Scope> scopes, std::vector<Pin> patterns,
+                    Duration refresh) {
   lane = {sheet.range, fleet_.now() + refresh, fleet_.roster.changes(), true};
   ++running_;
   try {

@@ -33,9 +33,9 @@ class Refresher {
 
   Fleet& fleet_;
   Sheets& sheets_;
-  std::map<std::string, Time> edges_;                          // by sliding window
-  std::map<std::string, std::set<Range>> unfinished_;          // its stored slides that are not final
-  std::map<std::string, std::map<Scope, Instant>> asked_;      // by window
+  std::map<std::string, Time> edges_;                      // by sliding window
+  std::map<std::string, std::set<Range>> unfinished_;      // its stored slides that are not final
+  std::map<std::string, std::map<Scope, Instant>> asked_;  // by window
   std::map<std::pair<std::string, int>, Lane> lanes_;
   std::size_t running_ = 0;
 };

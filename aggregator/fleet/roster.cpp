@@ -34,9 +34,11 @@ Roster::Roster(Database& database, Instant now) : database_(database) {
 
 Node& Roster::admit(Peer& peer, const wire::Hello& hello, Instant now) {
   if (hello.node.empty() || hello.node.size() > kMaxNodeNameBytes || printable(hello.node) != hello.node) {
-    throw Error(fmt::format("a node's name must be 1 to {} bytes of plain text; set `node`", kMaxNodeNameBytes));
+    throw Error(
+        fmt::format("a node's name must be 1 to {} bytes of plain text; set `node`", kMaxNodeNameBytes));
   }
-  if (nodes_.size() >= kMaxNodes && !nodes_.contains(hello.node)) throw Error(fmt::format("the fleet has its most nodes, {}", kMaxNodes));
+  if (nodes_.size() >= kMaxNodes && !nodes_.contains(hello.node))
+    throw Error(fmt::format("the fleet has its most nodes, {}", kMaxNodes));
   const auto [place, is_new] = nodes_.try_emplace(hello.node);
   Node& node = place->second;
   if (node.peer != nullptr) {
@@ -54,7 +56,8 @@ Node& Roster::admit(Peer& peer, const wire::Hello& hello, Instant now) {
     log::warning("node {} is back without its state; what is stored of it stays", node.name);
     node.state_since = to_time(now);
   }
-  if (node.retired != Time::max() && (!same_state || to_time(now) > node.retired + kRetirementLapses)) node.retired = Time::max();
+  if (node.retired != Time::max() && (!same_state || to_time(now) > node.retired + kRetirementLapses))
+    node.retired = Time::max();
   node.state_id = hello.state_id;
   node.version = printable(hello.version.substr(0, 64));
   node.last_seen = to_time(now);
@@ -83,7 +86,8 @@ void Roster::take_progress(Node& node, const wire::Progress& progress) {
   node.kept_from = progress.kept_from;
   node.lines = progress.lines;
   node.windows.clear();
-  for (const wire::WindowStatus& status : progress.windows) node.windows[{status.range, status.window}] = status;
+  for (const wire::WindowStatus& status : progress.windows)
+    node.windows[{status.range, status.window}] = status;
 }
 
 void Roster::retire(Node& node, Time now) {
@@ -118,8 +122,9 @@ std::vector<NodeStatus> Roster::statuses() const {
   statuses.reserve(nodes_.size());
   for (const auto& [name, node] : nodes_) {
     const NodeRecord it = with_traffic(node);
-    statuses.push_back({name, it.version, node.peer != nullptr, unless(it.watermark, Time::min()), it.last_seen,
-                        unless(it.retired, Time::max()), it.lines, it.bytes_sent, it.bytes_received});
+    statuses.push_back({name, it.version, node.peer != nullptr, unless(it.watermark, Time::min()),
+                        it.last_seen, unless(it.retired, Time::max()), it.lines, it.bytes_sent,
+                        it.bytes_received});
   }
   return statuses;
 }

@@ -29,7 +29,9 @@ struct Node : NodeRecord {
   Instant waiting_since;  // for the first of those
 
   bool is_present() const { return peer != nullptr && has_reported; }
-  bool is_stuck(Instant now, Duration patience) const { return !awaited.empty() && now - waiting_since > patience; }
+  bool is_stuck(Instant now, Duration patience) const {
+    return !awaited.empty() && now - waiting_since > patience;
+  }
   bool is_expected(Range range) const { return first_seen < range.end && range.start < retired; }
 };
 

@@ -5,23 +5,29 @@ namespace {
 
 constexpr std::size_t kSeriesBatch = 256;
 
-void ask_series(Survey& survey, std::size_t member, std::span<const Scope> scopes, std::span<std::vector<Point>> sums) {
+void ask_series(Survey& survey, std::size_t member, std::span<const Scope> scopes,
+                std::span<std::vector<Point>> sums) {
   if (scopes.empty()) return;
-  survey.ask<wire::Series>(member, wire::AskSeries{0, {scopes.begin(), scopes.end()}}, [=, &survey](const wire::Series& series) {
-    const std::size_t count = series.points.size();
-    if (count == 0 || count > scopes.size()) throw Error("it gave the wrong number of series");
-    for (std::size_t i = 0; i < count; ++i) add_series(sums[i], series.points[i]);
-    ask_series(survey, member, scopes.subspan(count), sums.subspan(count));
-  });
+  survey.ask<wire::Series>(member, wire::AskSeries{0, {scopes.begin(), scopes.end()}},
+                           [=, &survey](const wire::Series& series) {
+                             const std::size_t count = series.points.size();
+                             if (count == 0 || count > scopes.size())
+                               throw Error("it gave the wrong number of series");
+                             for (std::size_t i = 0; i < count; ++i) add_series(sums[i], series.points[i]);
+                             ask_series(survey, member, scopes.subspan(count), sums.subspan(count));
+                           });
 }
 
 }  // namespace
 
-Task collect_series(Survey& survey, std::vector<Scope> scopes, std::function<void(const Scope&, std::vector<Point>&)> take) {
+Task collect_series(Survey& survey, std::vector<Scope> scopes,
+                    std::function<void(const Scope&, std::vector<Point>&)> take) {
   for (std::size_t first = 0; first < scopes.size(); first += kSeriesBatch) {
-    const std::span<const Scope> batch = std::span(scopes).subspan(first, std::min(kSeriesBatch, scopes.size() - first));
+    const std::span<const Scope> batch =
+        std::span(scopes).subspan(first, std::min(kSeriesBatch, scopes.size() - first));
     std::vector<std::vector<Point>> sums(batch.size());
-    for (std::size_t member = 0; member < survey.members().size(); ++member) ask_series(survey, member, batch, sums);
+    for (std::size_t member = 0; member < survey.members().size(); ++member)
+      ask_series(survey, member, batch, sums);
     co_await survey.answers();
     for (std::size_t i = 0; i < batch.size(); ++i) take(batch[i], sums[i]);
   }

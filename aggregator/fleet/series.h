@@ -5,7 +5,8 @@
 namespace edgetop::aggregator {
 
 // The sums of the members' series, in the order of the scopes. Throws NodeLost.
-Task collect_series(Survey& survey, std::vector<Scope> scopes, std::function<void(const Scope&, std::vector<Point>&)> take);
+Task collect_series(Survey& survey, std::vector<Scope> scopes,
+                    std::function<void(const Scope&, std::vector<Point>&)> take);
 
 // Both are ordered by time.
 void add_series(std::vector<Point>& sum, const std::vector<Point>& more);

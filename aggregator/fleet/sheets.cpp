@@ -18,14 +18,16 @@ constexpr Duration kPatternPatience{60};
 bool is_wanted_for(const Node& node, Range range) {
   const auto overlaps = [&](const auto& window) { return window.first.first.overlaps(range); };
   return node.is_expected(range) ||
-         (range.start < node.retired && (node.is_present() || std::any_of(node.windows.begin(), node.windows.end(), overlaps)));
+         (range.start < node.retired &&
+          (node.is_present() || std::any_of(node.windows.begin(), node.windows.end(), overlaps)));
 }
 
 // The watermark from which no line of a free range is counted any more.
 Time range_cutoff(const Plan& plan, Range range) {
   Time cutoff = range.end;
   for (const Window& window : plan.windows) {
-    const Time end = window.slide ? range.end + window.length : window_at(plan, window, range.end - Duration{1}).end;
+    const Time end =
+        window.slide ? range.end + window.length : window_at(plan, window, range.end - Duration{1}).end;
     cutoff = std::max(cutoff, end + window.allowed_lateness);
   }
   return cutoff;
@@ -46,7 +48,8 @@ void want_all_metrics(const Plan& plan, const Scope& scope, std::vector<WantedBo
 }
 
 void add_matching(const std::vector<Pin>& pins, const Scope& scope, std::set<Scope>& scopes) {
-  if (std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return pins_scope(pin, scope); })) scopes.insert(scope);
+  if (std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return pins_scope(pin, scope); }))
+    scopes.insert(scope);
 }
 
 }  // namespace
@@ -54,7 +57,9 @@ void add_matching(const std::vector<Pin>& pins, const Scope& scope, std::set<Sco
 // A new metric shows at once on the boards that are still live.
 VersionedPlan Sheets::plan_for(const Sheet& sheet) const {
   const VersionedPlan newest = fleet_.plans.newest();
-  return sheet.range.end + pane_age(*newest.plan) > fleet_.now() ? newest : fleet_.plans.at(sheet.range.end - Duration{1});
+  return sheet.range.end + pane_age(*newest.plan) > fleet_.now()
+             ? newest
+             : fleet_.plans.at(sheet.range.end - Duration{1});
 }
 
 Task Sheets::open(const Sheet& sheet, Survey& survey, Edition& edition) {
@@ -70,8 +75,10 @@ Task Sheets::open(const Sheet& sheet, Survey& survey, Edition& edition) {
     if (is_wanted_for(named.second, range)) missing.insert(named.first);
   }
   // A node that has not got to the end of a time that is over has not counted all of it.
-  const bool is_over = (window != nullptr && window->slide) || fleet_.now() >= range.end + plan->watermark + fleet_.grace();
-  co_await survey.open(nodes, range, window != nullptr ? cutoff : Time::max(), is_over ? range.end : Time::min());
+  const bool is_over =
+      (window != nullptr && window->slide) || fleet_.now() >= range.end + plan->watermark + fleet_.grace();
+  co_await survey.open(nodes, range, window != nullptr ? cutoff : Time::max(),
+                       is_over ? range.end : Time::min());
 
   edition = {sheet.window, range};
   Time least = to_time(fleet_.now());
@@ -86,8 +93,12 @@ Task Sheets::open(const Sheet& sheet, Survey& survey, Edition& edition) {
   edition.nodes_reported = survey.members().size();
   edition.nodes_expected = edition.nodes_reported + missing.size();
   // A tumbling window is closed by storing all its boards.
-  const bool to_be_stored = window != nullptr && !window->slide && sheet.nodes.empty() && (lines > 0 || !missing.empty() || range.end + plan->watermark + 2 * fleet_.grace() > fleet_.now());
-  edition.state = least < range.end || to_be_stored ? State::open : least < cutoff ? State::closed : State::final;
+  const bool to_be_stored =
+      window != nullptr && !window->slide && sheet.nodes.empty() &&
+      (lines > 0 || !missing.empty() || range.end + plan->watermark + 2 * fleet_.grace() > fleet_.now());
+  edition.state = least < range.end || to_be_stored ? State::open
+                  : least < cutoff                  ? State::closed
+                                                    : State::final;
 }
 
 Task Sheets::make(Sheet sheet, Scope scope, std::vector<Board>& boards) {
@@ -101,7 +112,8 @@ Task Sheets::make(Sheet sheet, Scope scope, std::vector<Board>& boards) {
   std::vector<Board> made;
   Collector collector(survey, *plan.plan);
   Task collecting = collector.collect(wanted, [&](const WantedBoard& board, Ranking& ranking) {
-    made.push_back({board.metric->name, scope, board.metric->top_n, std::move(ranking), edition, board.metric->value});
+    made.push_back(
+        {board.metric->name, scope, board.metric->top_n, std::move(ranking), edition, board.metric->value});
   });
   co_await collecting;
 
@@ -141,7 +153,8 @@ Task Sheets::store(Sheet sheet, std::set<Scope> scopes, std::vector<Pin> pattern
     std::vector<WantedBoard> boards;
     want_all_metrics(*plan.plan, scope, boards);
     for (const WantedBoard& board : boards) {
-      const std::optional<Board> kept = unchanged ? fleet_.shelf.board(*stored, {board.metric->name, scope}) : std::nullopt;
+      const std::optional<Board> kept =
+          unchanged ? fleet_.shelf.board(*stored, {board.metric->name, scope}) : std::nullopt;
       kept ? draft.add({kept->metric, scope}, kept->ranking) : wanted.push_back(board);
     }
   }
@@ -149,7 +162,8 @@ Task Sheets::store(Sheet sheet, std::set<Scope> scopes, std::vector<Pin> pattern
   Task collecting = collector.collect(wanted, [&](const WantedBoard& board, const Ranking& ranking) {
     draft.add({board.metric->name, board.scope}, ranking);
     ++fleet_.counts.boards_published;
-    if (!ranking.exact(board.metric->top_n) || !record.edition.nodes_missing.empty()) ++fleet_.counts.boards_inexact;
+    if (!ranking.exact(board.metric->top_n) || !record.edition.nodes_missing.empty())
+      ++fleet_.counts.boards_inexact;
   });
   co_await collecting;
 
@@ -175,7 +189,8 @@ bool Sheets::is_fresh(const Sheet& sheet, const Scope& scope, Instant::duration 
   const auto scopes = made_.find({sheet.range, sheet.window});
   if (scopes == made_.end() || !scopes->second.contains(scope)) return false;
   const Made& made = scopes->second.at(scope);
-  return made.plan_version == plan_for(sheet).version && (made.changes == fleet_.roster.changes() || fleet_.now() < made.at + age);
+  return made.plan_version == plan_for(sheet).version &&
+         (made.changes == fleet_.roster.changes() || fleet_.now() < made.at + age);
 }
 
 std::set<Scope> Sheets::scopes_of(const Sheet& sheet, bool only_listed) const {

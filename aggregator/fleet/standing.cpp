@@ -13,7 +13,8 @@ const wire::WindowStatus* status_of(const EndedWindow& window, const Node& node)
 
 bool has_let_go(const EndedWindow& window, const Node& node) {
   const auto refusal = window.refusals.find(node.name);
-  return node.kept_from > window.range().start || (refusal != window.refusals.end() && refusal->second == node.connection);
+  return node.kept_from > window.range().start ||
+         (refusal != window.refusals.end() && refusal->second == node.connection);
 }
 
 bool can_answer(const EndedWindow& window, const Node& node) {
@@ -65,12 +66,14 @@ Standing standing_of(const EndedWindow& window, std::map<std::string, Node>& nod
     const bool returning = may_come_back(window, node, had, now);
     if (covers(window, node, had)) {
       able.push_back(&node);
-      grown = grown || (status != nullptr && status->lines > had.lines + had.unmerged && (same_state || !was_final));
+      grown = grown ||
+              (status != nullptr && status->lines > had.lines + had.unmerged && (same_state || !was_final));
     } else {
       covered = false;
       worth_waiting = worth_waiting && returning;
     }
-    if (same_state && status != nullptr && status->lines >= had.lines) standing.contributions[name].lost = status->lost;
+    if (same_state && status != nullptr && status->lines >= had.lines)
+      standing.contributions[name].lost = status->lost;
     if (node.watermark < window.cutoff && (node.is_present() || returning)) standing.final = false;
   }
 
@@ -89,7 +92,8 @@ Standing standing_of(const EndedWindow& window, std::map<std::string, Node>& nod
   return standing;
 }
 
-Edition edition_of(const EndedWindow& window, const Contributions& contributions, const std::map<std::string, Node>& nodes, bool final) {
+Edition edition_of(const EndedWindow& window, const Contributions& contributions,
+                   const std::map<std::string, Node>& nodes, bool final) {
   Edition edition{window.name.second, window.range(), final ? State::final : State::closed};
   if (window.record) edition.version = window.record->edition.version;
   for (const auto& [name, node] : nodes) {

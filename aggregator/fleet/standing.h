@@ -34,7 +34,8 @@ struct Standing {
 Standing standing_of(const EndedWindow& window, std::map<std::string, Node>& nodes, Time now);
 
 // The edition of a window made of these contributions.
-Edition edition_of(const EndedWindow& window, const Contributions& contributions, const std::map<std::string, Node>& nodes, bool final);
+Edition edition_of(const EndedWindow& window, const Contributions& contributions,
+                   const std::map<std::string, Node>& nodes, bool final);
 
 // Whether all that the node says of the window is in the store, or never will be.
 bool is_accounted_for(const EndedWindow& window, const Node& node, const wire::WindowStatus& status);

@@ -9,7 +9,8 @@ bool is_connected(const Survey::Member& member) {
 
 }  // namespace
 
-Survey::Survey(Fleet& fleet, Duration patience) : fleet_(fleet), patience_(patience), id_(++fleet.last_snapshot_) {
+Survey::Survey(Fleet& fleet, Duration patience)
+    : fleet_(fleet), patience_(patience), id_(++fleet.last_snapshot_) {
   fleet_.surveys_[id_] = this;
 }
 
@@ -27,7 +28,8 @@ Task Survey::open(std::vector<Node*> nodes, Range range, Time cutoff, Time least
     if (!node->is_present() || node->is_stuck(fleet_.now(), patience_)) continue;
     const std::size_t index = members_.size();
     members_.push_back({node, node->connection, node->state_id});
-    ask<wire::Opened>(index, wire::Open{0, range, cutoff}, [this, index](const wire::Opened& opened) { members_[index].opened = opened; });
+    ask<wire::Opened>(index, wire::Open{0, range, cutoff},
+                      [this, index](const wire::Opened& opened) { members_[index].opened = opened; });
   }
   const Answered answered{*this};
   co_await answered;
@@ -52,7 +54,8 @@ Task Survey::answers() {
   if (!lost_.empty()) throw NodeLost("node " + lost_ + " stopped answering");
 }
 
-void Survey::send(std::size_t member, const wire::FromAggregator& question, std::function<void(wire::FromAgent&)> take) {
+void Survey::send(std::size_t member, const wire::FromAggregator& question,
+                  std::function<void(wire::FromAgent&)> take) {
   Node& node = *members_[member].node;
   if (!is_connected(members_[member])) {
     lost_ = node.name;

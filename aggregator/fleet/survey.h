@@ -56,7 +56,8 @@ class Survey {
     void await_resume() const {}
   };
 
-  void send(std::size_t member, const wire::FromAggregator& question, std::function<void(wire::FromAgent&)> take);
+  void send(std::size_t member, const wire::FromAggregator& question,
+            std::function<void(wire::FromAgent&)> take);
   void deliver(std::size_t member, wire::FromAgent answer);
   void drop_silent_members();
   void resume_if_answered();

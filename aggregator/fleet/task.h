@@ -12,7 +12,9 @@ class [[nodiscard]] Task {
  public:
   struct promise_type {
     struct ResumeCaller : std::suspend_always {
-      static std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept { return self.promise().caller; }
+      static std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept {
+        return self.promise().caller;
+      }
     };
 
     Task get_return_object() { return Task(std::coroutine_handle<promise_type>::from_promise(*this)); }

@@ -18,7 +18,8 @@ std::uint64_t next_draft_id() {
 
 Draft::Draft(Database& database) : database_(database), id_(next_draft_id()) {
   database_.execute(
-      "CREATE TEMP TABLE IF NOT EXISTS drafts (draft INTEGER, metric TEXT, level INTEGER, scope TEXT, record BLOB, "
+      "CREATE TEMP TABLE IF NOT EXISTS drafts (draft INTEGER, metric TEXT, level INTEGER, scope TEXT, record "
+      "BLOB, "
       "UNIQUE (draft, metric, level, scope))");
 }
 
@@ -36,8 +37,8 @@ void Draft::add(const BoardName& name, const std::string& record) {
 
 void Draft::remove(const Scope& scope, const std::vector<Metric>& metrics) {
   for (const Metric& metric : metrics) {
-    database_.run("DELETE FROM drafts WHERE draft = ? AND metric = ? AND level = ? AND scope = ?", id_, metric.name,
-                  static_cast<std::uint64_t>(scope.level), scope.name);
+    database_.run("DELETE FROM drafts WHERE draft = ? AND metric = ? AND level = ? AND scope = ?", id_,
+                  metric.name, static_cast<std::uint64_t>(scope.level), scope.name);
   }
 }
 
@@ -55,7 +56,10 @@ void Draft::publish(WindowRecord& window, const Contributions& contributions, bo
     save_boards(window, "");
     if (!new_edition) return;
     std::vector<std::uint64_t> unchanged;
-    for (Rows rows = database_.query("SELECT id FROM boards WHERE window = ? AND version < ? AND metric != ''", window.id, window.edition.version); rows.next();) {
+    for (Rows rows =
+             database_.query("SELECT id FROM boards WHERE window = ? AND version < ? AND metric != ''",
+                             window.id, window.edition.version);
+         rows.next();) {
       unchanged.push_back(rows.number(0));
     }
     for (const std::uint64_t board : unchanged) mark_changed(board, window);
@@ -75,39 +79,47 @@ void Draft::publish_part(WindowRecord& window, Time now) {
 bool Draft::save_window(WindowRecord& window, Time now) {
   Edition& edition = window.edition;
   // Taking the write lock first keeps the transaction from failing when it would later need it.
-  database_.run("INSERT OR IGNORE INTO windows (name, start, end) VALUES (?, ?, ?)", edition.window, edition.range.start, edition.range.end);
+  database_.run("INSERT OR IGNORE INTO windows (name, start, end) VALUES (?, ?, ?)", edition.window,
+                edition.range.start, edition.range.end);
   WindowRecord former;
   former.edition.version = 0;
   {
-    Rows rows = database_.query("SELECT id, record FROM windows WHERE name = ? AND start = ? AND end = ?", edition.window,
-                                edition.range.start, edition.range.end);
+    Rows rows = database_.query("SELECT id, record FROM windows WHERE name = ? AND start = ? AND end = ?",
+                                edition.window, edition.range.start, edition.range.end);
     rows.next();
     window.id = rows.number(0);
     if (!rows.is_null(1)) former = unpack<WindowRecord>(rows.bytes(1));
   }
   edition.version = ++former.edition.version;
   const bool settled = edition.state == State::final && edition.nodes_missing.empty() && !window.patched;
-  database_.run("UPDATE windows SET sliding = ?, complete = ?, settled = ?, stored_at = ?, record = ? WHERE id = ?",
-                std::uint64_t{window.sliding}, std::uint64_t{window.complete}, std::uint64_t{settled}, now, Blob{pack(window)}, window.id);
+  database_.run(
+      "UPDATE windows SET sliding = ?, complete = ?, settled = ?, stored_at = ?, record = ? WHERE id = ?",
+      std::uint64_t{window.sliding}, std::uint64_t{window.complete}, std::uint64_t{settled}, now,
+      Blob{pack(window)}, window.id);
   // What was stored under another plan may have meant something else by the same name.
-  if (former.plan_version != window.plan_version) database_.run("DELETE FROM boards WHERE window = ?", window.id);
+  if (former.plan_version != window.plan_version)
+    database_.run("DELETE FROM boards WHERE window = ?", window.id);
   return former.edition != edition;
 }
 
 // An empty edition stands for the window's.
 void Draft::save_boards(const WindowRecord& window, const std::string& edition) {
-  database_.run("INSERT OR IGNORE INTO boards (window, metric, level, scope) SELECT ?, metric, level, scope FROM drafts WHERE draft = ?",
-                window.id, id_);
+  database_.run(
+      "INSERT OR IGNORE INTO boards (window, metric, level, scope) SELECT ?, metric, level, scope FROM "
+      "drafts WHERE draft = ?",
+      window.id, id_);
   std::vector<std::tuple<std::uint64_t, std::uint64_t, bool>> changed;
-  for (Rows rows = database_.query(
-           "SELECT id, drafts.rowid, metric != '' FROM drafts CROSS JOIN boards USING (metric, level, scope) LEFT JOIN contents ON board = id "
-           "WHERE draft = ?1 AND window = ?2 AND (contents.record IS NOT drafts.record OR edition IS NOT nullif(?3, x''))",
-           id_, window.id, Blob{edition});
+  for (Rows rows = database_.query("SELECT id, drafts.rowid, metric != '' FROM drafts CROSS JOIN boards "
+                                   "USING (metric, level, scope) LEFT JOIN contents ON board = id "
+                                   "WHERE draft = ?1 AND window = ?2 AND (contents.record IS NOT "
+                                   "drafts.record OR edition IS NOT nullif(?3, x''))",
+                                   id_, window.id, Blob{edition});
        rows.next();) {
     changed.emplace_back(rows.number(0), rows.number(1), rows.number(2) != 0);
   }
   for (const auto& [board, draft, is_board] : changed) {
-    database_.run("INSERT OR REPLACE INTO contents SELECT ?, record FROM drafts WHERE rowid = ?", board, draft);
+    database_.run("INSERT OR REPLACE INTO contents SELECT ?, record FROM drafts WHERE rowid = ?", board,
+                  draft);
     database_.run("UPDATE boards SET edition = nullif(?, x'') WHERE id = ?", Blob{edition}, board);
     if (is_board) mark_changed(board, window);
   }
@@ -115,13 +127,15 @@ void Draft::save_boards(const WindowRecord& window, const std::string& edition) 
 
 void Draft::mark_changed(std::uint64_t board, const WindowRecord& window) {
   database_.run("UPDATE last_serial SET serial = serial + 1");
-  database_.run("UPDATE boards SET version = ?, serial = (SELECT serial FROM last_serial) WHERE id = ?", window.edition.version, board);
+  database_.run("UPDATE boards SET version = ?, serial = (SELECT serial FROM last_serial) WHERE id = ?",
+                window.edition.version, board);
 }
 
 bool expire_window(Database& database, Time now, Duration history) {
   const std::uint64_t id = database.number(
-      "SELECT id FROM windows WHERE (sliding = 0 AND stored_at < ?) OR (sliding = 1 AND stored_at < ?) LIMIT 1", now - history,
-      now - std::min(history, kSlidingHistory));
+      "SELECT id FROM windows WHERE (sliding = 0 AND stored_at < ?) OR (sliding = 1 AND stored_at < ?) LIMIT "
+      "1",
+      now - history, now - std::min(history, kSlidingHistory));
   if (id == 0) return false;
   database.transaction([&] {
     database.run("DELETE FROM boards WHERE window = ?", id);

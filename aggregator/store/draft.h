@@ -14,7 +14,9 @@ class Draft {
   ~Draft();
 
   void add(const BoardName& name, const Ranking& ranking) { add(name, pack(ranking)); }
-  void add(const Scope& scope, const std::vector<Point>& series) { add({kSeriesMetric, scope}, pack(series)); }
+  void add(const Scope& scope, const std::vector<Point>& series) {
+    add({kSeriesMetric, scope}, pack(series));
+  }
   void remove(const Scope& scope, const std::vector<Metric>& metrics);
 
   // Both store the window and these boards in one step, and set the record's id and version. A board

@@ -20,7 +20,10 @@ bool PlanBook::add(Database& database, const Plan& plan, Time now, Duration hist
   const Time from = recent_.empty() ? now : std::max(now, recent_.back().from);
   database.transaction([&] {
     if (alone) database.run("DELETE FROM plans");
-    database.run("DELETE FROM plans WHERE id < (SELECT max(id) FROM plans WHERE holds_from < coalesce((SELECT min(start) FROM windows), ?1) AND holds_from < ?1)", now - history);
+    database.run(
+        "DELETE FROM plans WHERE id < (SELECT max(id) FROM plans WHERE holds_from < coalesce((SELECT "
+        "min(start) FROM windows), ?1) AND holds_from < ?1)",
+        now - history);
     database.run("INSERT INTO plans (version, holds_from, json) VALUES (?, ?, ?)", version, from, json);
   });
   load(database);
@@ -31,7 +34,9 @@ void PlanBook::load(Database& database) {
   std::vector<VersionedPlan> recent;
   wire::Plans plans;
   std::size_t bytes = 0;
-  for (Rows rows = database.query("SELECT version, holds_from, json FROM plans ORDER BY id DESC LIMIT ?", kMostPlansSent); rows.next();) {
+  for (Rows rows = database.query("SELECT version, holds_from, json FROM plans ORDER BY id DESC LIMIT ?",
+                                  kMostPlansSent);
+       rows.next();) {
     bytes += rows.bytes(2).size();
     if (recent.size() >= 2 && bytes > kMostPlanBytesSent) break;
     plans.editions.insert(plans.editions.begin(), {rows.number(0), rows.time(1), rows.text(2)});
@@ -66,7 +71,8 @@ wire::Plans PlanBook::for_agents() const {
 std::vector<std::shared_ptr<const Plan>> PlanBook::during(Database& database, Range range) {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<const Plan>> plans;
-  Rows rows = database.query("SELECT version, holds_from, id = (SELECT min(id) FROM plans) FROM plans ORDER BY id DESC");
+  Rows rows = database.query(
+      "SELECT version, holds_from, id = (SELECT min(id) FROM plans) FROM plans ORDER BY id DESC");
   while (rows.next()) {
     if (rows.time(1) < range.end || rows.number(2) != 0) plans.push_back(read(database, rows.number(0)));
     if (rows.time(1) <= range.start) break;

@@ -16,21 +16,25 @@ auto stored_fields(Row& it) { return std::tie(it.key, it.value, it.upper); }
 auto stored_fields(Ranking& it) { return std::tie(it.rows, it.total, it.unlisted_upper, it.proved); }
 auto stored_fields(Metric& it) { return std::tie(it.name, it.value, it.top_n, it.levels); }
 auto stored_fields(Point& it) {
-  return std::tie(it.start, it.requests, it.bytes, it.cache_hits, it.status[0], it.status[1], it.status[2], it.status[3], it.status[4]);
+  return std::tie(it.start, it.requests, it.bytes, it.cache_hits, it.status[0], it.status[1], it.status[2],
+                  it.status[3], it.status[4]);
 }
 auto stored_fields(LineCounts& it) {
   return std::tie(it.read, it.counted, it.rejected, it.excluded, it.late, it.duplicate, it.dropped);
 }
 auto stored_fields(Edition& it) {
-  return std::tie(it.window, it.range, it.state, it.version, it.nodes_expected, it.nodes_reported, it.nodes_missing, it.lost);
+  return std::tie(it.window, it.range, it.state, it.version, it.nodes_expected, it.nodes_reported,
+                  it.nodes_missing, it.lost);
 }
-auto stored_fields(Contribution& it) { return std::tie(it.state_id, it.sequence, it.lines, it.lost, it.unmerged, it.forgotten); }
+auto stored_fields(Contribution& it) {
+  return std::tie(it.state_id, it.sequence, it.lines, it.lost, it.unmerged, it.forgotten);
+}
 auto stored_fields(WindowRecord& it) {
   return std::tie(it.edition, it.sliding, it.complete, it.folded, it.patched, it.plan_version, it.metrics);
 }
 auto stored_fields(NodeRecord& it) {
-  return std::tie(it.version, it.state_id, it.first_seen, it.last_seen, it.state_since, it.retired, it.watermark, it.kept_from,
-                  it.lines, it.bytes_sent, it.bytes_received);
+  return std::tie(it.version, it.state_id, it.first_seen, it.last_seen, it.state_since, it.retired,
+                  it.watermark, it.kept_from, it.lines, it.bytes_sent, it.bytes_received);
 }
 
 namespace {
@@ -78,14 +82,16 @@ void get(const msgpack::object& object, T& value) {
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     object.convert(value);
   } else if constexpr (std::is_same_v<T, Contributions>) {
-    for (const auto& [name, item] : object.as<std::map<std::string, msgpack::object>>()) get(item, value[name]);
+    for (const auto& [name, item] : object.as<std::map<std::string, msgpack::object>>())
+      get(item, value[name]);
   } else if constexpr (kIsList<T>) {
     value.reserve(items_of(object).size());
     for (const msgpack::object& item : items_of(object)) get(item, value.emplace_back());
   } else {
     const std::span<const msgpack::object> items = items_of(object);
     std::size_t index = 0;
-    std::apply([&](auto&... field) { ((index < items.size() ? get(items[index++], field) : void()), ...); }, stored_fields(value));
+    std::apply([&](auto&... field) { ((index < items.size() ? get(items[index++], field) : void()), ...); },
+               stored_fields(value));
   }
 }
 
@@ -98,7 +104,8 @@ std::string checksum_of(std::string_view bytes) {
 }  // namespace
 
 const Metric* WindowRecord::find_metric(std::string_view name) const {
-  const auto found = std::find_if(metrics.begin(), metrics.end(), [&](const Metric& it) { return it.name == name; });
+  const auto found =
+      std::find_if(metrics.begin(), metrics.end(), [&](const Metric& it) { return it.name == name; });
   return found == metrics.end() ? nullptr : &*found;
 }
 
@@ -114,7 +121,8 @@ std::string pack(const T& record) {
 template <typename T>
 T unpack(std::string_view bytes) {
   const std::string_view frame = bytes.substr(std::min(bytes.size(), sizeof(XXH64_canonical_t)));
-  if (!bytes.starts_with(checksum_of(frame))) throw Error("a record of the board store is damaged; restore it from a backup");
+  if (!bytes.starts_with(checksum_of(frame)))
+    throw Error("a record of the board store is damaged; restore it from a backup");
   const std::string plain = wire::decompress(frame, kMaxRecordBytes);
   T record;
   get(msgpack::unpack(plain.data(), plain.size()).get(), record);

@@ -38,10 +38,12 @@ Database open_store(const std::filesystem::path& state_dir) {
   Database database(file);
   const std::uint64_t version = database.number("PRAGMA user_version");
   if (version > kStoreVersion) {
-    throw Error(fmt::format("{}: has format version {}, and this release reads version {}; run the release that wrote it",
-                            file.string(), version, kStoreVersion));
+    throw Error(fmt::format(
+        "{}: has format version {}, and this release reads version {}; run the release that wrote it",
+        file.string(), version, kStoreVersion));
   }
-  database.execute("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864; PRAGMA synchronous = FULL");
+  database.execute(
+      "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864; PRAGMA synchronous = FULL");
   if (version == 0) database.transaction([&] { database.execute(kTables); });
   return database;
 }

@@ -28,11 +28,13 @@ void Rows::bind_one(int index, std::uint64_t number) {
 
 // NOLINTBEGIN(performance-no-int-to-ptr): SQLITE_TRANSIENT is one
 void Rows::bind_one(int index, std::string_view text) {
-  check(sqlite3_bind_text64(statement_.get(), index, start_of(text), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+  check(sqlite3_bind_text64(statement_.get(), index, start_of(text), text.size(), SQLITE_TRANSIENT,
+                            SQLITE_UTF8));
 }
 
 void Rows::bind_one(int index, Blob blob) {
-  check(sqlite3_bind_blob64(statement_.get(), index, start_of(blob.bytes), blob.bytes.size(), SQLITE_TRANSIENT));
+  check(sqlite3_bind_blob64(statement_.get(), index, start_of(blob.bytes), blob.bytes.size(),
+                            SQLITE_TRANSIENT));
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
@@ -44,7 +46,9 @@ bool Rows::next() {
 
 bool Rows::is_null(int column) const { return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL; }
 
-std::uint64_t Rows::number(int column) const { return static_cast<std::uint64_t>(sqlite3_column_int64(statement_.get(), column)); }
+std::uint64_t Rows::number(int column) const {
+  return static_cast<std::uint64_t>(sqlite3_column_int64(statement_.get(), column));
+}
 
 std::string_view Rows::bytes(int column) const {
   const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
@@ -53,7 +57,8 @@ std::string_view Rows::bytes(int column) const {
 
 Database::Database(const std::filesystem::path& file) : handle_(nullptr, sqlite3_close_v2) {
   sqlite3* handle = nullptr;
-  const int result = sqlite3_open_v2(file.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int result = sqlite3_open_v2(
+      file.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);
   if (result != SQLITE_OK) throw Error(fmt::format("{}: {}", file.string(), sqlite3_errstr(result)));
   sqlite3_busy_timeout(handle, 5000);
@@ -62,7 +67,8 @@ Database::Database(const std::filesystem::path& file) : handle_(nullptr, sqlite3
 sqlite3_stmt* Database::prepared(std::string_view sql) {
   if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
   sqlite3_stmt* statement = nullptr;
-  check_result(handle_.get(), sqlite3_prepare_v2(handle_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr));
+  check_result(handle_.get(), sqlite3_prepare_v2(handle_.get(), sql.data(), static_cast<int>(sql.size()),
+                                                 &statement, nullptr));
   statements_.emplace(sql, Statement(statement, sqlite3_finalize));
   return statement;
 }

@@ -44,7 +44,9 @@ class Rows {
 
  private:
   void bind_one(int index, std::uint64_t number);
-  void bind_one(int index, Time time) { bind_one(index, static_cast<std::uint64_t>(time.time_since_epoch().count())); }
+  void bind_one(int index, Time time) {
+    bind_one(index, static_cast<std::uint64_t>(time.time_since_epoch().count()));
+  }
   void bind_one(int index, std::string_view text);
   void bind_one(int index, Blob blob);
 

@@ -26,7 +26,8 @@ std::string owners_in_words(const Owners& owners) {
   std::set<std::string> users;
   for (const auto& entry : owners.users.exact) users.insert(entry.second);
   for (const auto& entry : owners.users.by_suffix) users.insert(entry.second);
-  return fmt::format("domain names: {}, users: {}", owners.users.exact.size() + owners.users.by_suffix.size(), users.size());
+  return fmt::format("domain names: {}, users: {}", owners.users.exact.size() + owners.users.by_suffix.size(),
+                     users.size());
 }
 
 void print_plan(const Plan& plan) {
@@ -34,7 +35,8 @@ void print_plan(const Plan& plan) {
     const Table& table = plan.tables[metric.table];
     std::string where;
     for (const Condition& condition : table.where) {
-      where += fmt::format(" {} {} is {}", where.empty() ? "where" : "and", condition.key, fmt::join(condition.patterns, " or "));
+      where += fmt::format(" {} {} is {}", where.empty() ? "where" : "and", condition.key,
+                           fmt::join(condition.patterns, " or "));
     }
     fmt::print("  metric {}: top {} of {} by {}{}\n", metric.name, metric.top_n, fmt::join(table.key, " | "),
                metric.value == Value::bytes ? "bytes" : "requests", printable(where));
@@ -46,19 +48,23 @@ void print_plan(const Plan& plan) {
   fmt::print("  owners: {}\n", owners_in_words(plan.owners));
 }
 
-bool show_log(const LogSample& sample, const agent::FileInputConfig& log, const Plan& plan, std::size_t lines) {
+bool show_log(const LogSample& sample, const agent::FileInputConfig& log, const Plan& plan,
+              std::size_t lines) {
   const agent::Wanted wanted{plan.variables(), plan.time_zone, &plan};
   return sample.show(agent::LogParser(log.format, log.domain, wanted, log.path), lines);
 }
 
 // A pattern without wildcards is returned as it is, so that opening it tells what is wrong.
 std::vector<std::string> files_matching(const std::string& pattern) {
-  const auto is_fault = [](const char*, int error) { return static_cast<int>(error != ENOENT && error != ENOTDIR); };
+  const auto is_fault = [](const char*, int error) {
+    return static_cast<int>(error != ENOENT && error != ENOTDIR);
+  };
   glob_t found{};
   const int status = ::glob(pattern.c_str(), GLOB_NOMAGIC, is_fault, &found);
   std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
-  if (status == GLOB_ABORTED) throw Error(pattern + ": cannot list its folder; give the agent's user access to it");
+  if (status == GLOB_ABORTED)
+    throw Error(pattern + ": cannot list its folder; give the agent's user access to it");
   return files;
 }
 
@@ -77,7 +83,7 @@ bool check_input(const agent::FileInputConfig& input, const Plan& plan, std::siz
   noting_errors([&] { files = files_matching(input.path); });
   if (well && files.empty()) log::warning("{}: matches no file yet; the agent will wait for one", input.path);
   for (const std::string& file : files) {
- if (std::error_code ignored; files.size() > 1 && std::filesystem::is_directory(file, ignored)) continue;
+    if (std::error_code ignored; files.size() > 1 && std::filesystem::is_directory(file, ignored)) continue;
     noting_errors([&] {
       const LogSample sample(file);
       well &= show_log(sample, {file, input.format, input.domain}, plan, lines);
@@ -98,7 +104,8 @@ void check_agent(const CheckOptions& options) {
   }
   bool well = true;
   for (const agent::FileInputConfig& input : config.files) well &= check_input(input, plan, options.lines);
-  if (!well) throw Error(options.file + ": some of its logs cannot be read, or do not fit their format; see above");
+  if (!well)
+    throw Error(options.file + ": some of its logs cannot be read, or do not fit their format; see above");
 }
 
 void check_aggregator(const std::string& file) {
@@ -136,13 +143,16 @@ void check(const CheckOptions& options) {
       return print_plan(plan);
     }
     case FileKind::owners:
-      return fmt::print("{}: a valid owners file; {}\n", printable(file), owners_in_words(parse_owners(read_file(file), file)));
+      return fmt::print("{}: a valid owners file; {}\n", printable(file),
+                        owners_in_words(parse_owners(read_file(file), file)));
     case FileKind::tokens:
-      return fmt::print("{}: a valid tokens file; tokens: {}\n", printable(file), aggregator::Tokens::load(file).list().size());
+      return fmt::print("{}: a valid tokens file; tokens: {}\n", printable(file),
+                        aggregator::Tokens::load(file).list().size());
     case FileKind::log:
-      if (!show_log(sample, {file, options.format.empty() ? "auto" : options.format, options.domain}, load_plan(options.plan),
-                    options.lines)) {
-        throw Error(file + ": half or more of its first lines do not fit; paste the server's log format as --format");
+      if (!show_log(sample, {file, options.format.empty() ? "auto" : options.format, options.domain},
+                    load_plan(options.plan), options.lines)) {
+        throw Error(
+            file + ": half or more of its first lines do not fit; paste the server's log format as --format");
       }
   }
 }

@@ -21,13 +21,14 @@ struct Signature {
 const std::vector<Signature>& signatures() {
   static const std::vector<Signature> kSignatures{
       {FileKind::aggregator_config,
-       {"agents_listen", "http_listen", "state_dir", "plan", "history", "tls", "tokens", "insecure", "redis"}},
+       {"agents_listen", "http_listen", "state_dir", "plan", "history", "tls", "tokens", "insecure",
+        "redis"}},
       {FileKind::agent_config,
-       {"inputs", "node", "aggregators", "state_dir", "memory", "disk", "keep", "geo_databases", "http_listen", "tls",
-        "token_file"}},
+       {"inputs", "node", "aggregators", "state_dir", "memory", "disk", "keep", "geo_databases",
+        "http_listen", "tls", "token_file"}},
       {FileKind::plan,
-       {"top_n", "headroom", "levels", "metrics", "owners", "time_zone", "watermark", "refresh", "windows", "pinned",
-        "bytes", "url", "exclude", "trusted_proxies", "dedup", "max_unowned_domains", "budget"}}};
+       {"top_n", "headroom", "levels", "metrics", "owners", "time_zone", "watermark", "refresh", "windows",
+        "pinned", "bytes", "url", "exclude", "trusted_proxies", "dedup", "max_unowned_domains", "budget"}}};
   return kSignatures;
 }
 
@@ -55,7 +56,9 @@ FileKind kind_of_object(const Member& root, bool named_json) {
   std::vector<std::string> names;
   for (const auto& member : root.members()) names.push_back(member.first);
   if (names.empty()) return FileKind::plan;
-  const auto is_domain = [](const std::string& name) { return name.find_first_of(".*") != std::string::npos; };
+  const auto is_domain = [](const std::string& name) {
+    return name.find_first_of(".*") != std::string::npos;
+  };
   if (2 * std::ranges::count_if(names, is_domain) >= std::ssize(names)) return FileKind::owners;
   const Signature& best =
       *std::ranges::max_element(signatures(), {}, [&](const Signature& one) { return likeness(names, one); });

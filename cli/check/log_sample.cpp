@@ -26,7 +26,8 @@ void print_fields(std::size_t number, const agent::LineFormat& format, const age
   for (std::size_t at = 0; at < format.fields.size(); ++at) {
     cells.push_back({printable(format.fields[at].name), shortened(room.values[at], 200)});
   }
-  const std::string url = std::string(record.domain == kAbsent ? "" : record.domain) + std::string(record.path);
+  const std::string url =
+      std::string(record.domain == kAbsent ? "" : record.domain) + std::string(record.path);
   cells.push_back({"=> time", record.time == agent::kNoTime ? "none; an agent takes the time of reading"
                                                             : format_time(record.time)});
   cells.push_back({"=> domain", shortened(record.domain, 200)});
@@ -43,13 +44,14 @@ void print_misfit(std::size_t number, const agent::Rejection& rejection) {
   const std::string before = (from > 0 ? "..." : "") + printable(rejection.text.substr(from, at - from));
   const auto width = std::ranges::count_if(before, [](char c) { return (c & 0xc0) != 0x80; });
   fmt::print("\nline {} stops fitting at column {}: {} {}\n  {}{}\n  {:>{}}\n", number, rejection.column,
-             printable(rejection.field), printable(rejection.problem), before, shortened(rejection.text.substr(at), 50),
-             '^', width + 1);
+             printable(rejection.field), printable(rejection.problem), before,
+             shortened(rejection.text.substr(at), 50), '^', width + 1);
 }
 
 }  // namespace
 
-LogSample::LogSample(const std::string& path) : path_(path), buffer_(kSampleBytes + 1 + agent::kTextPadding, '\0') {
+LogSample::LogSample(const std::string& path)
+    : path_(path), buffer_(kSampleBytes + 1 + agent::kTextPadding, '\0') {
   const auto stream = agent::LogStream::open(path);
   bool ended = false;
   while (!ended && size_ < kSampleBytes && std::ranges::count(text(), '\n') < std::ptrdiff_t{kSampleLines}) {
@@ -78,14 +80,15 @@ bool LogSample::show(agent::LogParser parser, std::size_t shown) const {
     rest.remove_prefix(line.size());
     const agent::Batch batch = parser.parse(line, room);
     if (!batch.records.empty() && ++fitting <= shown) print_fields(number, *parser.format(), room);
-    if (!batch.rejections.empty() && ++misfits <= kMisfitsShown) print_misfit(number, batch.rejections.front());
+    if (!batch.rejections.empty() && ++misfits <= kMisfitsShown)
+      print_misfit(number, batch.rejections.front());
   }
   if (fitting + misfits == 0) {
     fmt::print("{}: a log with no lines yet\n", printable(path_));
     return true;
   }
-  fmt::print("{}{}: {} of its first {} lines fit{}\n", shown + misfits > 0 ? "\n" : "", printable(path_), fitting,
-             fitting + misfits, parser.preset().empty() ? "" : " the format " + parser.preset());
+  fmt::print("{}{}: {} of its first {} lines fit{}\n", shown + misfits > 0 ? "\n" : "", printable(path_),
+             fitting, fitting + misfits, parser.preset().empty() ? "" : " the format " + parser.preset());
   return fitting > misfits;
 }
 

@@ -20,7 +20,8 @@ struct Entry {
 };
 
 // The order of every board: value descending, then key ascending by bytes.
-constexpr bool ranks_before(Count value, std::string_view key, Count other_value, std::string_view other_key) {
+constexpr bool ranks_before(Count value, std::string_view key, Count other_value,
+                            std::string_view other_key) {
   return value != other_value ? value > other_value : key < other_key;
 }
 template <typename A, typename B>

@@ -56,7 +56,9 @@ def start_nginx(fleet: Fleet, way: str, *wrapper: str) -> tuple[Process, str]:
 
 
 def instructions(fleet: Fleet, way: str) -> float:
-    callgrind = "valgrind --tool=callgrind --callgrind-out-file=counts --toggle-collect=ngx_process_events_and_timers"
+    callgrind = (
+        "valgrind --tool=callgrind --callgrind-out-file=counts --toggle-collect=ngx_process_events_and_timers"
+    )
     nginx, url = start_nginx(fleet, way, *callgrind.split())
     client = ["curl", "-sf", "-A", BROWSER, "-e", REFERER, "-H", "Host: img.example.com"]
     subprocess.run([*client, f"{url}images/[1-{COUNTED_REQUESTS}].jpg"], check=True, capture_output=True)
@@ -89,7 +91,9 @@ def main() -> None:
         aggregator = fleet.aggregator(plan={})
         log = {"path": fleet.folder / "access_log/access.log", "format": "edgetop"}
         agents = {
-            "module": fleet.agent("ring", [aggregator], inputs=[{"ring": fleet.folder / "module/ring", "lanes": 4}]),
+            "module": fleet.agent(
+                "ring", [aggregator], inputs=[{"ring": fleet.folder / "module/ring", "lanes": 4}]
+            ),
             "access_log": fleet.agent("log", [aggregator], inputs=[log]),
         }
         counts = {way: instructions(fleet, way) for way in WAYS}
@@ -103,7 +107,9 @@ def main() -> None:
         nginx, agent = (statistics.median(each[way][part] for each in rounds) for part in (0, 1))
         print(f"{way:12}{counts[way]:14,.0f}{added[way]:8.1%}{nginx:10.2f}{agent:10.2f}{both[way]:9.2f}")
     print(f"The module adds {added['module']:.1%} to nginx's instructions (goal: at most 3%).")
-    print(f"Module and agent take {both['module'] / both['access_log']:.2f} of the CPU of log and agent (goal: under 1).")
+    print(
+        f"Module and agent take {both['module'] / both['access_log']:.2f} of the CPU of log and agent (goal: under 1)."
+    )
 
 
 if __name__ == "__main__":

@@ -91,7 +91,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--domains", type=int, default=50, help="with boards in every hour of the week")
     domains = parser.parse_args().domains
-    plan = QUICK_PLAN | {"windows": [{"name": "hour", "length": "1h", "allowed_lateness": "3650d"}], "pinned": []}
+    plan = QUICK_PLAN | {
+        "windows": [{"name": "hour", "length": "1h", "allowed_lateness": "3650d"}],
+        "pinned": [],
+    }
 
     with tempfile.TemporaryDirectory() as folder, Fleet(Path(folder)) as fleet:
         aggregator = fleet.aggregator(plan)
@@ -107,7 +110,9 @@ def main() -> None:
 
         def week_is_stored() -> bool:
             for hour in reversed(range(HOURS)):
-                boards = aggregator.get("boards", at=PAST + 3600 * hour, metric="top_status", level="domain")["boards"]
+                boards = aggregator.get("boards", at=PAST + 3600 * hour, metric="top_status", level="domain")[
+                    "boards"
+                ]
                 assert [(board["total"], board["exact"]) for board in boards] == [(KEYS, True)] * domains
             return True
 
@@ -116,14 +121,18 @@ def main() -> None:
         at_rest = Reader(aggregator, domains).time_boards(2000)
         later_hours, later_domains = 6, 1000
         replay(range(HOURS, HOURS + later_hours), later_domains)
-        merging = time_during_merge(aggregator, Reader(aggregator, domains), later_hours * later_domains * len(METRICS))
+        merging = time_during_merge(
+            aggregator, Reader(aggregator, domains), later_hours * later_domains * len(METRICS)
+        )
 
     print(f"One of {HOURS * (domains + 2) * len(METRICS):,} stored boards, in ms")
     print(f"{'':<15}{'requests':>9}{'median':>9}{'p99':>9}{'max':>9}")
     rest = print_times("at rest", at_rest)
     busy = print_times("during a merge", merging)
     verdict = "met" if busy < TARGET_MS else "MISSED"
-    print(f"p99 during a merge is {busy / rest:.1f} times that at rest; the target of {TARGET_MS} ms is {verdict}")
+    print(
+        f"p99 during a merge is {busy / rest:.1f} times that at rest; the target of {TARGET_MS} ms is {verdict}"
+    )
 
 
 if __name__ == "__main__":

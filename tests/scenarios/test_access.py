@@ -32,10 +32,17 @@ class Secured:
 
     def agent(self, node: str, start: bool = True, **changes: Any) -> Agent:
         config = {"tls": {"ca": self.authority.ca}, "token_file": self.agent_token} | changes
-        return self.fleet.agent(node, [self.aggregator], start, **{name: value for name, value in config.items() if value is not None})
+        return self.fleet.agent(
+            node,
+            [self.aggregator],
+            start,
+            **{name: value for name, value in config.items() if value is not None},
+        )
 
     def query(self, *arguments: object) -> str:
-        done = run("edgetop", "nodes", "--server", self.aggregator.url, "--token-file", self.reader_token, *arguments)
+        done = run(
+            "edgetop", "nodes", "--server", self.aggregator.url, "--token-file", self.reader_token, *arguments
+        )
         return done.stdout + done.stderr
 
 

@@ -10,7 +10,18 @@ from datetime import datetime
 import jsonschema
 import pytest
 import yaml
-from harness import PAST, QUICK_PLAN, ROOT, Fleet, Hit, eventually, plain_boards, plain_top, random_hits, rows_of
+from harness import (
+    PAST,
+    QUICK_PLAN,
+    ROOT,
+    Fleet,
+    Hit,
+    eventually,
+    plain_boards,
+    plain_top,
+    random_hits,
+    rows_of,
+)
 
 SPEC = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
 OWNERS = {"a.example": "acme", "b.example": "acme"}
@@ -18,7 +29,14 @@ TOP_N = 10
 HOUR = {"window": "hour", "at": PAST}
 # As nginx logs them.
 HOSTILE = [
-    Hit("x.example", "/<script>", referer="=1+1", user_agent=r"\x1B[2J\x22,\xFF", status=404, cache_status="MISS")
+    Hit(
+        "x.example",
+        "/<script>",
+        referer="=1+1",
+        user_agent=r"\x1B[2J\x22,\xFF",
+        status=404,
+        cache_status="MISS",
+    )
 ]
 HITS = HOSTILE + random_hits(seed=1, count=3000)
 
@@ -71,7 +89,9 @@ def test_the_openapi_file_lists_the_routes_of_the_server():
     source = (ROOT / "aggregator/http/routes.cpp").read_text()
     served = set(re.findall(r'\{"([A-Z]+)", "([^"]+)", Clearance::\w+, (?!get_nothing)', source))
     described = {
-        (method.upper(), path.replace("{name}", "")) for path, item in SPEC["paths"].items() for method in item
+        (method.upper(), path.replace("{name}", ""))
+        for path, item in SPEC["paths"].items()
+        for method in item
     }
     assert described == served
 
@@ -85,10 +105,15 @@ def test_answers_and_parameters_are_as_the_openapi_file_says(api, path):
     assert reply.headers["x-content-type-options"] == "nosniff"
     assert api.request(path, method="POST").status == 405
 
-    if described := {parameter["name"] for parameter in resolved(SPEC["paths"][path]["get"]).get("parameters", [])}:
+    if described := {
+        parameter["name"] for parameter in resolved(SPEC["paths"][path]["get"]).get("parameters", [])
+    }:
         refusal = api.request(path, zzzzzzzz=1)
         check_against_spec(refusal, path)
-        assert set(re.findall(r"\w+", refusal.json()["error"].rpartition(" of ")[2])) - {"or", "and"} == described
+        assert (
+            set(re.findall(r"\w+", refusal.json()["error"].rpartition(" of ")[2])) - {"or", "and"}
+            == described
+        )
 
 
 def test_retiring_answers_as_the_openapi_file_says(fleet):
@@ -110,16 +135,23 @@ def test_the_export_holds_every_board(api, format, delimiter):
     found = {}
     for row in csv.DictReader(io.StringIO(reply.text), delimiter=delimiter, quoting=quoting):
         assert (row["exact"], seconds(row["start"]), seconds(row["end"])) == ("true", PAST, PAST + 3600)
-        found.setdefault((row["metric"], row["level"], row["scope"]), []).append((row["key"], int(row["value"])))
+        found.setdefault((row["metric"], row["level"], row["scope"]), []).append(
+            (row["key"], int(row["value"]))
+        )
 
     expected = plain_boards(HITS, OWNERS, TOP_N)
     shown = {r"\x1B[2J\x22,\xFF": r'\x1B[2J",\xFF', "=1+1": "'=1+1" if format == "csv" else "=1+1"}
-    assert found == {name: [(shown.get(key, key), value) for key, value in rows] for name, rows in expected.items()}
+    assert found == {
+        name: [(shown.get(key, key), value) for key, value in rows] for name, rows in expected.items()
+    }
 
 
 def test_the_export_can_be_narrowed(api):
     boards = api.get("boards", metric="top_ua", level="user", **HOUR)["boards"]
-    assert sorted((board["metric"], board["scope"]) for board in boards) == [("top_ua", "-"), ("top_ua", "acme")]
+    assert sorted((board["metric"], board["scope"]) for board in boards) == [
+        ("top_ua", "-"),
+        ("top_ua", "acme"),
+    ]
     assert api.request("/api/v1/boards", window="hour", at="now").status == 404
 
 
@@ -164,7 +196,9 @@ def test_a_series_has_every_step(api, level, scope):
         }
 
     points = api.get("series", level=level, scope=scope, from_=PAST, to=PAST + 840, step="2m")["points"]
-    assert [it | {"start": seconds(it["start"])} for it in points] == [point(PAST + 120 * i) for i in range(7)]
+    assert [it | {"start": seconds(it["start"])} for it in points] == [
+        point(PAST + 120 * i) for i in range(7)
+    ]
 
 
 def test_scopes_name_what_has_traffic(api):

@@ -20,7 +20,9 @@ def test_query_prints_what_the_api_answers(fleet):
     def query(*flags):
         return run("edgetop", "query", "--server", aggregator.url, *flags)
 
-    assert query(*HOUR, "--metric", "top_url_traffic", "--scope", "a.example", "--top", 2).stdout.splitlines() == [
+    assert query(
+        *HOUR, "--metric", "top_url_traffic", "--scope", "a.example", "--top", 2
+    ).stdout.splitlines() == [
         "top_url_traffic, domain a.example",
         "hour 2026-01-01T00:00:00Z to 2026-01-01T01:00:00Z, final",
         "4.0 KiB in all; exact",
@@ -85,7 +87,9 @@ def test_nodes_lists_the_fleet_and_retires_one(fleet):
     aggregator.wait_for_nodes("edge-1")
 
     def table():
-        header, *rows = map(str.split, run("edgetop", "nodes", "--server", aggregator.url).stdout.splitlines())
+        header, *rows = map(
+            str.split, run("edgetop", "nodes", "--server", aggregator.url).stdout.splitlines()
+        )
         return {row[0]: (row[1], row[header.index("Counted")]) for row in rows}
 
     assert table() == {"edge-1": ("connected", "5"), "edge-2": ("missing", "0")}

@@ -18,7 +18,13 @@ SECURE = {"tls": {"cert": "server.pem", "key": "server.key"}, "tokens": "tokens.
 def test_help_version_and_wrong_calls(program: str) -> None:
     assert run(program, "--help", check=True).stdout.startswith(f"Usage: {program}")
     assert run(program, "--version", check=True).stdout.startswith(f"{program} ")
-    for call in ["--nonsense"], ["--config"], ["--config", ""], ["--config", "a", "b"], ["--config", "/missing.json"]:
+    for call in (
+        ["--nonsense"],
+        ["--config"],
+        ["--config", ""],
+        ["--config", "a", "b"],
+        ["--config", "/missing.json"],
+    ):
         done = run(program, *call)
         assert (done.returncode, done.stdout) == (2, "") and done.stderr, call
 
@@ -33,7 +39,11 @@ def test_help_version_and_wrong_calls(program: str) -> None:
         ("agent", INPUTS | {"node": "a b"}, ["config.json: node", "letters"]),
         ("agent", INPUTS | {"aggregators": ["top.example"]}, ["config.json: aggregators[0]", "HOST:PORT"]),
         ("agent", INPUTS | {"aggregators": ["127.0.0.1:1"] * 2}, ["config.json: aggregators[1]", "twice"]),
-        ("agent", {"inputs": [{"path": "a", "format": "combind"}]}, ["config.json: inputs[0].format", "combined"]),
+        (
+            "agent",
+            {"inputs": [{"path": "a", "format": "combind"}]},
+            ["config.json: inputs[0].format", "combined"],
+        ),
         ("agent", {"inputs": [{"path": "a", "start": "now"}]}, ["config.json: inputs[0].start", "beginning"]),
         ("agent", INPUTS | {"token_file": "plan.json"}, ["plan.json", "edgetop token"]),
         ("agent", INPUTS | {"tls": {"ca": "plan.json"}}, ["plan.json", "PEM"]),
@@ -43,11 +53,21 @@ def test_help_version_and_wrong_calls(program: str) -> None:
         ("aggregator", {"tls": {"cert": "server.pem"}}, ["config.json: tls", "key"]),
         ("aggregator", {"agents_listen": "127.0.0.1:7411"}, ["config.json", "own port"]),
         ("aggregator", {"agents_listen": "0.0.0.0:0"}, ["config.json: agents_listen", "`tls` and `tokens`"]),
-        ("aggregator", {"http_listen": "[::]:0", "tls": SECURE["tls"]}, ["config.json: http_listen", "insecure"]),
-        ("aggregator", {"http_listen": "0.0.0.0:0", "tokens": "t", "insecure": False}, ["config.json: http_listen"]),
+        (
+            "aggregator",
+            {"http_listen": "[::]:0", "tls": SECURE["tls"]},
+            ["config.json: http_listen", "insecure"],
+        ),
+        (
+            "aggregator",
+            {"http_listen": "0.0.0.0:0", "tokens": "t", "insecure": False},
+            ["config.json: http_listen"],
+        ),
     ],
 )
-def test_a_bad_configuration_stops_the_start_and_says_where(tmp_path: Path, program: str, config: dict[str, Any], complaint: list[str]) -> None:
+def test_a_bad_configuration_stops_the_start_and_says_where(
+    tmp_path: Path, program: str, config: dict[str, Any], complaint: list[str]
+) -> None:
     (tmp_path / "plan.json").write_text('{"top_n": 0}')
     (tmp_path / "config.json").write_text(json.dumps(config | {"state_dir": "state"}))
     done = run(f"edgetop-{program}", "--config", tmp_path / "config.json")
@@ -58,7 +78,10 @@ def test_a_bad_configuration_stops_the_start_and_says_where(tmp_path: Path, prog
 
 def test_a_state_folder_or_port_that_is_taken_stops_the_start(fleet: Fleet) -> None:
     aggregator = fleet.aggregator()
-    for program, daemon in ("edgetop-aggregator", aggregator), ("edgetop-agent", fleet.agent("edge", [aggregator])):
+    for program, daemon in ("edgetop-aggregator", aggregator), (
+        "edgetop-agent",
+        fleet.agent("edge", [aggregator]),
+    ):
         second = run(program, "--config", daemon.config_path)
         assert second.returncode == 1 and "another process is using" in second.stderr
         daemon.config["state_dir"] = daemon.folder / "other"
@@ -67,9 +90,18 @@ def test_a_state_folder_or_port_that_is_taken_stops_the_start(fleet: Fleet) -> N
         assert second.returncode == 1 and "cannot listen on 127.0.0.1" in second.stderr
 
 
-@pytest.mark.parametrize("variable, below", [("STATE_DIRECTORY", ""), ("XDG_STATE_HOME", "edgetop-aggregator"), ("HOME", ".local/state/edgetop-aggregator")])
+@pytest.mark.parametrize(
+    "variable, below",
+    [
+        ("STATE_DIRECTORY", ""),
+        ("XDG_STATE_HOME", "edgetop-aggregator"),
+        ("HOME", ".local/state/edgetop-aggregator"),
+    ],
+)
 def test_the_default_state_folder_and_free_ports(fleet: Fleet, variable: str, below: str) -> None:
-    (fleet.folder / "config.json").write_text('{"agents_listen": "127.0.0.1:0", "http_listen": "127.0.0.1:0"}')
+    (fleet.folder / "config.json").write_text(
+        '{"agents_listen": "127.0.0.1:0", "http_listen": "127.0.0.1:0"}'
+    )
     env = {"STATE_DIRECTORY": "", "XDG_STATE_HOME": "", variable: str(fleet.folder / "here")}
     daemon = fleet.adopt(Process(fleet.folder, [BIN / "edgetop-aggregator", "--config", "config.json"], env))
     daemon.launch()

@@ -35,7 +35,9 @@ EXCHANGES = [
     Exchange(),
     Exchange(host="A.Example:8080", query="?x=1&y=%22", bytes=3000),
     Exchange(host="a.example.", client=servers.SECOND_ADDRESS, status=404),
-    Exchange(host="[2001:db8::1]:8080", domain="[2001:db8::1]", client=servers.SECOND_ADDRESS, status=503, bytes=0),
+    Exchange(
+        host="[2001:db8::1]:8080", domain="[2001:db8::1]", client=servers.SECOND_ADDRESS, status=503, bytes=0
+    ),
     Exchange(host="b.example", domain="b.example", path="/My%20file.png", user_agent='say "hi" 200 9'),
     Exchange(path='/quo"te', referer="http://r.example/\\", user_agent="back\\x41slash\\"),
     Exchange(path="/back\\slash", referer='http://r.example/?q="a b"', user_agent="{a|b} #22 %41"),
@@ -57,7 +59,9 @@ def send(port: int, exchange: Exchange) -> Exchange:
     )
     if exchange.referer != "-":
         head += f"Referer: {exchange.referer}\r\n"
-    with socket.create_connection((exchange.client, port), 60, source_address=(exchange.client, 0)) as connection:
+    with socket.create_connection(
+        (exchange.client, port), 60, source_address=(exchange.client, 0)
+    ) as connection:
         connection.sendall(f"{head}\r\n".encode())
         answer = connection.makefile("rb").read()
     assert int(answer.split()[1]) == exchange.status, (exchange, answer[:300])
@@ -129,7 +133,9 @@ def test_varnish(folder: Path) -> None:
 
 def test_haproxy(folder: Path) -> None:
     served = serve(servers.haproxy, folder, "access.log")
-    expect_boards(folder / "access.log", "auto", [replace(as_a_proxy_logs_it(one), domain="-") for one in served])
+    expect_boards(
+        folder / "access.log", "auto", [replace(as_a_proxy_logs_it(one), domain="-") for one in served]
+    )
 
 
 def test_squid(folder: Path) -> None:

@@ -7,7 +7,19 @@ import time
 from contextlib import closing
 from typing import Any
 
-from harness import PAST, QUICK_PLAN, Aggregator, Fleet, Hit, eventually, plain_boards, plain_top, random_hits, rows_of, run
+from harness import (
+    PAST,
+    QUICK_PLAN,
+    Aggregator,
+    Fleet,
+    Hit,
+    eventually,
+    plain_boards,
+    plain_top,
+    random_hits,
+    rows_of,
+    run,
+)
 
 SHORT_WINDOW = {"name": "short", "length": "2s", "allowed_lateness": "2s"}
 
@@ -18,7 +30,9 @@ def next_short_window() -> int:
 
 def stored_board(aggregator: Aggregator, at: int) -> Any:
     def find() -> Any:
-        boards = aggregator.get("boards", window="short", at=at, metric="top_url_pv", level="global")["boards"]
+        boards = aggregator.get("boards", window="short", at=at, metric="top_url_pv", level="global")[
+            "boards"
+        ]
         return boards and boards[0]
 
     return eventually("the window to be stored", find)
@@ -59,7 +73,9 @@ def test_each_of_two_aggregators_gets_complete_boards_while_the_other_is_away(fl
 
 def test_a_metric_added_by_a_reload_is_counted_and_a_broken_plan_changes_nothing(fleet: Fleet) -> None:
     urls = {"name": "urls", "key": "url", "value": "requests"}
-    aggregator = fleet.aggregator(QUICK_PLAN | {"metrics": [urls], "windows": [SHORT_WINDOW | {"allowed_lateness": "5m"}]})
+    aggregator = fleet.aggregator(
+        QUICK_PLAN | {"metrics": [urls], "windows": [SHORT_WINDOW | {"allowed_lateness": "5m"}]}
+    )
     agent = fleet.agent("edge", [aggregator])
     aggregator.wait_for_nodes("edge")
 
@@ -121,7 +137,9 @@ def test_a_backup_taken_while_running_restores_the_boards(fleet: Fleet) -> None:
     agent.start()
     aggregator.expect_boards(plain_boards(hits))
     backup = fleet.folder / "backup.db"
-    with closing(sqlite3.connect(aggregator.state_dir / "boards.db")) as live, closing(sqlite3.connect(backup)) as copy:
+    with closing(sqlite3.connect(aggregator.state_dir / "boards.db")) as live, closing(
+        sqlite3.connect(backup)
+    ) as copy:
         live.backup(copy)
 
     agent.stop()

@@ -36,7 +36,15 @@ def test_the_programs_run_and_the_units_name_them(prefix):
     for daemon in PROGRAMS[1:]:
         unit = (prefix / f"lib/systemd/system/{daemon}.service").read_text()
         assert f"ExecStart={prefix}/bin/{daemon} " in unit
-    report = [prefix / "bin/edgetop", "report", "--format", "$msec $host $request_uri", "--output", "html", "-"]
+    report = [
+        prefix / "bin/edgetop",
+        "report",
+        "--format",
+        "$msec $host $request_uri",
+        "--output",
+        "html",
+        "-",
+    ]
     assert "a.example/page" in output_of(*report, input=f"{PAST}.000 a.example /page\n")
 
 
@@ -49,7 +57,10 @@ def test_the_shipped_configs_are_valid(prefix, name):
 def test_the_example_builds_against_the_library_and_reaches_a_board(prefix, fleet, tool):
     folder = shutil.copytree(prefix / "share/doc/edgetop/example", fleet.folder / "example")
     library = next(prefix.rglob("libedgetop.so"))
-    env = os.environ | {"PKG_CONFIG_PATH": f"{library.parent}/pkgconfig", "LD_LIBRARY_PATH": str(library.parent)}
+    env = os.environ | {
+        "PKG_CONFIG_PATH": f"{library.parent}/pkgconfig",
+        "LD_LIBRARY_PATH": str(library.parent),
+    }
     build = {
         "pkg-config": "cc -std=c99 -Wall -Wextra -Werror example.c $(pkg-config --cflags --libs edgetop) -o example",
         "cmake": f"cmake -G Ninja -DCMAKE_PREFIX_PATH={prefix} . && ninja",

@@ -53,7 +53,9 @@ def test_a_cut_off_archive_gives_what_was_readable_and_fails(tmp_path: Path) -> 
 def test_each_file_gets_its_own_preset_and_the_missing_host_one_hint(tmp_path: Path) -> None:
     line = Hit().line()
     combined = line.partition(" ")[2]
-    result = report(saved(tmp_path, line, "a"), saved(tmp_path, combined, "b"), saved(tmp_path, combined, "c"))
+    result = report(
+        saved(tmp_path, line, "a"), saved(tmp_path, combined, "b"), saved(tmp_path, combined, "c")
+    )
     assert result.rows("top_url_pv") == [("/", 2), ("a.example/", 1)]
     assert result.messages.count("no host field") == 1
     assert "no host field" not in report(tmp_path / "b", "--domain", "b.example").messages
@@ -70,7 +72,9 @@ def test_locale_and_zone_of_the_machine_change_nothing(tmp_path: Path) -> None:
 
 def test_bytes_that_are_no_text_stay_apart_in_json(tmp_path: Path) -> None:
     line = Hit(user_agent="AGENT").line().encode()
-    log = saved(tmp_path, b"".join(line.replace(b"AGENT", agent) for agent in (b"x\\xFF", b"x\xff", b"x\\xFE")))
+    log = saved(
+        tmp_path, b"".join(line.replace(b"AGENT", agent) for agent in (b"x\\xFF", b"x\xff", b"x\\xFE"))
+    )
     assert report(log).rows("top_ua") == [("x\\xFF", 2), ("x\\xFE", 1)]
 
 
@@ -122,7 +126,9 @@ def test_a_plans_rules_give_the_same_boards_in_report_and_in_an_agent(fleet: Fle
     aggregator = fleet.aggregator(plan)
     agent = fleet.agent("edge-1", [aggregator], inputs=[{"path": "access.log", "format": format}])
     agent.log_path.write_text(text)
-    result = report(agent.log_path, "--format", format, "--plan", saved(fleet.folder, json.dumps(plan), "plan.json"))
+    result = report(
+        agent.log_path, "--format", format, "--plan", saved(fleet.folder, json.dumps(plan), "plan.json")
+    )
     assert result.lines["excluded"] == 1
     for metric, rows in boards.items():
         assert result.rows(metric) == rows

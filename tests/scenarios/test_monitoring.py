@@ -40,7 +40,9 @@ def test_the_manual_lists_just_the_metrics_that_are_served(daemons, daemon):
 
 
 def test_every_counter_of_the_agent_is_in_the_manual():
-    declared = re.findall(r"^(COUNTER|GAUGE)\((\w+),", (ROOT / "agent/counters.def").read_text(), re.MULTILINE)
+    declared = re.findall(
+        r"^(COUNTER|GAUGE)\((\w+),", (ROOT / "agent/counters.def").read_text(), re.MULTILINE
+    )
     assert [name + "_total" * (kind == "COUNTER") for kind, name in declared] == list(documented("agent"))
 
 

@@ -84,7 +84,8 @@ def assert_same_boards(first, second):
             query = {"metric": metric["name"], "level": level, "scope": scope, "window": "day"}
             one, other = eventually(
                 f"both to prove {query}",
-                lambda: all(b["exact"] for b in (both := [a.get("top", **query) for a in (first, second)])) and both,
+                lambda: all(b["exact"] for b in (both := [a.get("top", **query) for a in (first, second)]))
+                and both,
             )
             assert (one["rows"], one["total"]) == (other["rows"], other["total"]), query
 
@@ -94,7 +95,10 @@ def value_of(aggregator, url):
 
 
 def send_until_counted(nginx, aggregator, path):
-    eventually(f"{path} on the board", lambda: nginx.send([Hit(path=path)]) and value_of(aggregator, f"a.example{path}"))
+    eventually(
+        f"{path} on the board",
+        lambda: nginx.send([Hit(path=path)]) and value_of(aggregator, f"a.example{path}"),
+    )
 
 
 def test_the_ring_gives_the_logs_boards_through_reloads_and_an_agents_kill(fleet):
@@ -126,7 +130,9 @@ def test_odd_requests_and_fields_give_the_same_keys_as_in_a_log(fleet):
     keys += ["$request", "$request_time", "$host", "$tag"]
     metrics = [{"name": f"by_{key.strip('$')}", "key": key, "value": "bytes"} for key in keys]
     plan = PLAN | {"metrics": metrics, "bytes": "sent", "trusted_proxies": ["127.0.0.0/8", "10.0.0.0/8"]}
-    log_format = '$host $remote_addr "$remote_user" [$time_local] "$request" $status $bytes_sent "$http_referer" '
+    log_format = (
+        '$host $remote_addr "$remote_user" [$time_local] "$request" $status $bytes_sent "$http_referer" '
+    )
     log_format += '"$http_user_agent" $request_time $upstream_cache_status "$http_x_forwarded_for" "$tag"'
     ring, log, port, origin = fleet.folder / "ring", fleet.folder / "full.log", free_port(), free_port()
     _, by_ring = counting(fleet, {"ring": ring, "size": "4MiB"}, plan)
@@ -173,7 +179,12 @@ def test_odd_requests_and_fields_give_the_same_keys_as_in_a_log(fleet):
     by_log.wait_for_lines(len(requests) - 1)
     by_ring.wait_for_lines(len(requests) - 1)
     assert_same_boards(by_log, by_ring)
-    for metric, key in {"cache_status": "HIT", "client_ip": "192.0.2.2", "tag": "t1", "remote_user": "a user"}.items():
+    for metric, key in {
+        "cache_status": "HIT",
+        "client_ip": "192.0.2.2",
+        "tag": "t1",
+        "remote_user": "a user",
+    }.items():
         assert key in dict(rows_of(by_ring.get("top", metric=f"by_{metric}", window="day")))
 
 
@@ -194,7 +205,9 @@ def test_with_the_agent_paused_every_request_is_answered_and_counted_or_dropped(
 
     lines = eventually("all to be counted or dropped", accounted_for)
     assert 0 < lines["counted"] < 3000
-    board = aggregator.expect_board(plain_top(served[: lines["counted"]], "url"), metric="top_url_pv", window="day")
+    board = aggregator.expect_board(
+        plain_top(served[: lines["counted"]], "url"), metric="top_url_pv", window="day"
+    )
     assert board["lost"]["dropped"] == lines["dropped"]
     assert nginx.output().count("the lane is full") == 1
 
@@ -235,7 +248,9 @@ def test_killed_workers_cost_at_most_the_request_in_hand(fleet):
     nginx.stop()
 
     # nginx logs a request just before the module records it.
-    eventually("the records", lambda: logged(nginx) - kills <= agent.counter("lines_counted") <= logged(nginx))
+    eventually(
+        "the records", lambda: logged(nginx) - kills <= agent.counter("lines_counted") <= logged(nginx)
+    )
     assert [agent.counter(name) for name in ("lines_rejected", "lines_dropped", "input_errors")] == [0, 0, 0]
 
 
@@ -271,7 +286,9 @@ def test_a_ring_of_random_bytes_costs_neither_side_a_crash(fleet, mode):
     ],
 )
 def test_a_wrong_directive_is_named(tmp_path, directives, message):
-    (tmp_path / "nginx.conf").write_text(f"load_module {MODULE}; events {{}} http {{ access_log off; {directives} }}")
+    (tmp_path / "nginx.conf").write_text(
+        f"load_module {MODULE}; events {{}} http {{ access_log off; {directives} }}"
+    )
     command = ["/usr/sbin/nginx", "-t", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1 and message in result.stderr

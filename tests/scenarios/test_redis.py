@@ -8,7 +8,18 @@ from datetime import datetime
 
 import pytest
 import redis
-from harness import PAST, QUICK_PLAN, ROOT, Authority, Hit, Process, eventually, free_port, random_hits, rows_of
+from harness import (
+    PAST,
+    QUICK_PLAN,
+    ROOT,
+    Authority,
+    Hit,
+    Process,
+    eventually,
+    free_port,
+    random_hits,
+    rows_of,
+)
 
 METRICS = [{"name": "urls", "key": "url"}, {"name": "bytes", "key": "url", "value": "bytes"}]
 PLAN = QUICK_PLAN | {"metrics": METRICS}
@@ -56,11 +67,15 @@ def expect_the_apis_boards(aggregator, client, at=PAST, window="hour", prefix="e
         for board in boards:
             scope = board["scope"].replace("{", r"\x7B").replace("}", r"\x7D")
             start = int(datetime.fromisoformat(board["start"]).timestamp())
-            rows, meta = read_board(client, f"{prefix}:{{{board['metric']}:{board['level']}:{scope}:{window}}}:{start}")
+            rows, meta = read_board(
+                client, f"{prefix}:{{{board['metric']}:{board['level']}:{scope}:{window}}}:{start}"
+            )
             assert rows == rows_of(board)
             for name, value in board.items():
                 if name != "rows":
-                    assert name in meta and value == (meta[name] if isinstance(value, str) else json.loads(meta[name]))
+                    assert name in meta and value == (
+                        meta[name] if isinstance(value, str) else json.loads(meta[name])
+                    )
         return boards
 
     return eventually("Redis to hold the API's boards", check)
@@ -142,7 +157,9 @@ def test_a_stalled_or_full_redis_holds_up_nothing_and_is_caught_up(fleet):
 
     def in_redis(count):
         base = "edgetop:{urls:domain:a.example:year}"
-        return read_board(server.client, f"{base}:{server.client.get(f'{base}:latest')}")[0] == [("a.example/", count)]
+        return read_board(server.client, f"{base}:{server.client.get(f'{base}:latest')}")[0] == [
+            ("a.example/", count)
+        ]
 
     def add_a_hit(count):
         agent.write([Hit(time=time.time())])
@@ -169,7 +186,9 @@ def test_a_stalled_or_full_redis_holds_up_nothing_and_is_caught_up(fleet):
 def test_a_user_with_just_the_documented_rights(fleet, tmp_path):
     rights = re.search(r"An ACL user needs `(.*?)`", (ROOT / "docs/redis.md").read_text(), re.DOTALL).group(1)
     server = start_redis(fleet, "--requirepass", "root", password="root", db=2)
-    server.client.execute_command("ACL", "SETUSER", "boards", "on", ">p@ss", *rights.replace("PREFIX", "cdn").split())
+    server.client.execute_command(
+        "ACL", "SETUSER", "boards", "on", ">p@ss", *rights.replace("PREFIX", "cdn").split()
+    )
     (tmp_path / "password").write_text("p@ss\n")
     url = f"redis://boards:@127.0.0.1:{server.port}/2"
     aggregator, _ = start_fleet(fleet, [Hit()], url=url, prefix="cdn", password_file=tmp_path / "password")
@@ -190,7 +209,9 @@ def test_tls_and_a_password(fleet, tmp_path, host, password, trusted, complaint)
     files = authority.issue("DNS:localhost")
     flags = ["--port", 0, "--tls-cert-file", files["cert"], "--tls-key-file", files["key"]]
     flags += ["--tls-auth-clients", "no", "--requirepass", "s3cret"]
-    server = start_redis(fleet, *flags, port_flag="--tls-port", ssl=True, ssl_ca_certs=str(authority.ca), password="s3cret")
+    server = start_redis(
+        fleet, *flags, port_flag="--tls-port", ssl=True, ssl_ca_certs=str(authority.ca), password="s3cret"
+    )
     trust = {"ca": authority.ca} if trusted else {}
     aggregator, _ = start_fleet(fleet, [Hit()], url=f"rediss://:{password}@{host}:{server.port}", **trust)
     if complaint:

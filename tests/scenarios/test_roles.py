@@ -18,7 +18,9 @@ PLAN = QUICK_PLAN | {
     "url": {"domains": {"rival.example": {"query": "keep"}}},
     "exclude": [{"domain": ["test.rival.example"]}],
 }
-HITS = [Hit("acme.example", "/own")] * 2 + [Hit("rival.example", "/rival")] * 3 + [Hit("unowned-rival.example")]
+HITS = (
+    [Hit("acme.example", "/own")] * 2 + [Hit("rival.example", "/rival")] * 3 + [Hit("unowned-rival.example")]
+)
 HOUR = f"window=hour&at={PAST}"
 RANGE = f"from={PAST}&to={PAST + 3600}"
 
@@ -111,7 +113,10 @@ def test_a_user_sees_all_of_its_own(guarded):
     assert [metric["name"] for metric in get("plan")["metrics"]] == ["urls", "some"]
     assert rows_of(get(f"top?{HOUR}")) == [("acme.example/own", 2)]
     boards = get(f"boards?{HOUR}&metric=urls")["boards"]
-    assert sorted((board["level"], board["scope"]) for board in boards) == [("domain", "acme.example"), ("user", "acme")]
+    assert sorted((board["level"], board["scope"]) for board in boards) == [
+        ("domain", "acme.example"),
+        ("user", "acme"),
+    ]
 
 
 def test_a_domains_new_owner_gets_no_history_and_its_old_one_no_future(fleet):
@@ -130,7 +135,10 @@ def test_a_domains_new_owner_gets_no_history_and_its_old_one_no_future(fleet):
 
     def sold():
         now = int(time.time())
-        assert ask(aggregator, tokens["rival"], f"/api/v1/top?scope=shop.example&window=short&at={now}").status == 200
+        assert (
+            ask(aggregator, tokens["rival"], f"/api/v1/top?scope=shop.example&window=short&at={now}").status
+            == 200
+        )
         return now
 
     after = eventually("the new plan to hold", sold)
@@ -155,5 +163,7 @@ def test_a_domains_new_owner_gets_no_history_and_its_old_one_no_future(fleet):
 
     for user in "acme", "rival":
         assert ask(aggregator, tokens[user], f"/api/v1/series?scope=shop.example&{both}").status == 403
-        points = ask(aggregator, tokens[user], f"/api/v1/series?level=user&scope={user}&{both}").json()["points"]
+        points = ask(aggregator, tokens[user], f"/api/v1/series?level=user&scope={user}&{both}").json()[
+            "points"
+        ]
         assert sum(point["requests"] for point in points) == 1

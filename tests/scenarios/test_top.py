@@ -61,7 +61,9 @@ def test_top_follows_the_traffic_and_the_keys(fleet, tmux):
     aggregator.wait_for_lines(50)
 
     tmux.start(BIN / "edgetop", "top", "--server", aggregator.url, "--interval", "1s")
-    tmux.shows("urls, global", "50 requests in all; exact", r" 1 +3 +6\.0% +a\.example/caféx+\n.* 2 +1 ", "q quit")
+    tmux.shows(
+        "urls, global", "50 requests in all; exact", r" 1 +3 +6\.0% +a\.example/caféx+\n.* 2 +1 ", "q quit"
+    )
     tmux.press("NPage", "NPage", "NPage")
     tmux.shows("Requests +Share", r"48 +1 .*shop\.example/46")
     tmux.press("Home")

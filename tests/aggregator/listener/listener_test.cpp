@@ -31,7 +31,9 @@ class ListenerTest : public testing::Test {
   const TempFolder folder_;
   const Access access_;
   net::EventLoop loop_;
-  Aggregator aggregator_{{.state_dir = folder_.path(), .post = [this](auto task) { loop_.post(std::move(task)); }}, parse_plan("{}")};
+  Aggregator aggregator_{
+      {.state_dir = folder_.path(), .post = [this](auto task) { loop_.post(std::move(task)); }},
+      parse_plan("{}")};
   std::optional<Listener> listener_;
   std::uint16_t port_ = 0;
 };

@@ -1,0 +1,1 @@
+edgetop_tests(node_tests agent_node)

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "agent/node/node.h"
+#include "tests/support/hits.h"
+#include "tests/support/memory_disk.h"
+
+namespace edgetop::agent {
+
+inline constexpr Time kMidnight{Duration{1'767'225'600}};
+inline constexpr const char* kUrlPlan = R"({"metrics": [{"name": "pv", "key": "url"}]})";
+
+// A Node on a manual clock, and the test as its aggregator.
+class Rig {
+ public:
+  Rig(Disk& disk, HitLog& log, Instant start, const std::string& plan_text = kUrlPlan)
+      : now(start),
+        plan(parse_plan(plan_text)),
+        node_(disk, {.clock = [this] { return now; }}, counters),
+        talk_(node_.converse(0)) {
+    node_.add_input("log", [&](const auto& position) { return std::make_unique<HitInput>(log, position); });
+    talk_->receive(wire::Plans{{{1, kMidnight, plan_text}}});
+  }
+
+  void run_for(Duration duration, Duration step = Duration{10}) {
+    for (const Instant end = now + duration; now < end; now += step) {
+      while (node_.count() || node_.tidy()) {
+      }
+    }
+  }
+
+  void confirm_ended_windows() {
+    std::vector<wire::WindowStatus> windows = talk_->progress().windows;
+    std::erase_if(windows, [&](const wire::WindowStatus& it) { return it.range.end > now; });
+    talk_->receive(wire::Stored{windows});
+  }
+
+  LineCounts lines() { return talk_->progress().lines; }
+
+  // All URLs of the first day, or the refusal.
+  wire::FromAgent ask() {
+    talk_->receive(wire::Open{1, {kMidnight, kMidnight + std::chrono::days{1}}});
+    auto answer =
+        talk_->receive(wire::AskBoards{1, {{plan.tables[0].id, Value::requests, {}, Stretch{100'000}}}});
+    talk_->receive(wire::Close{1});
+    return *answer;
+  }
+  Summary urls() { return std::get<Summary>(std::get<wire::Answers>(ask()).answers.at(0)); }
+
+  std::vector<Entry> plain_urls(const HitLog& log) const {
+    PlainCounts counts;
+    for (const Hit& hit : log.hits) hit.add_to(counts, plan, plan.metrics[0], {});
+    return plain_top(counts);
+  }
+
+  Instant now;
+  const Plan plan;
+  Counters counters;
+
+ private:
+  Node node_;
+  std::unique_ptr<Conversation> talk_;
+};
+
+inline void write_hits(HitLog& log, Instant now, std::size_t count) {
+  std::mt19937_64 random(log.hits.size());
+  while (count-- > 0) log.hits.push_back(random_hit(random, to_time(now), 50));
+}
+
+}  // namespace edgetop::agent

@@ -1,0 +1,1 @@
+edgetop_tests(store_tests agent_store)

@@ -1,0 +1,171 @@
+#include <gmock/gmock.h>
+
+#include <deque>
+
+#include "agent/store/board_reader.h"
+#include "agent/store/rewrite.h"
+#include "agent/store/seal.h"
+#include "protocol/topn/merge.h"
+#include "tests/support/hits.h"
+#include "tests/support/memory_disk.h"
+
+namespace edgetop::agent {
+namespace {
+
+const Plan& segment_plan() {
+  static const Plan plan = parse_plan(R"({
+    "metrics": [{"name": "pv", "key": "url"}, {"name": "traffic", "key": "url", "value": "bytes"},
+                {"name": "referer", "key": "referer"}, {"name": "referer_traffic", "key": "referer", "value": "bytes"}],
+    "owners": {"d1.example": "acme", "d2.example": "acme", "d3.example": "zenith"}})");
+  return plan;
+}
+
+const std::vector<Scope> kScopes{{Level::domain, "d1.example"},
+                                 {Level::domain, "d3.example"},
+                                 {Level::domain, "idle.example"},
+                                 {Level::user, "-"},
+                                 {Level::user, "acme"},
+                                 {Level::user, "zenith"},
+                                 {}};
+
+class Segments : public testing::Test {
+ protected:
+  Source write(const std::function<void(SegmentWriter&)>& fill) {
+    const std::string name = std::to_string(files.size());
+    const std::unique_ptr<FileWriter> file = disk.create(name);
+    SegmentWriter writer(*file, options);
+    fill(writer);
+    writer.finish();
+    return {&files.emplace_back(disk, name), &plan.owners};
+  }
+
+  Source count(const std::vector<Hit>& some) {
+    const Wanted wanted;
+    const Geo geo;
+    KeyedBatch batch(plan, wanted, geo, 7, /*with_traffic=*/true);
+    Pane pane(batch);
+    for (const Hit& hit : some) {
+      batch.fill(std::array{hit.record()});
+      pane.add(batch);
+      hits.push_back(hit);
+    }
+    return write([&](SegmentWriter& writer) { seal(pane, plan.owners, writer); });
+  }
+
+  std::vector<Source> count_at_random(std::size_t segments, std::size_t lines) {
+    std::vector<Source> sources;
+    while (sources.size() < segments) {
+      std::vector<Hit> some(1 + random() % lines);
+      for (Hit& hit : some) hit = random_hit(random, Time{}, 3000);
+      sources.push_back(count(some));
+    }
+    return sources;
+  }
+
+  PlainCounts truth(const Metric& metric, const Scope& scope) const {
+    PlainCounts counts;
+    for (const Hit& hit : hits) hit.add_to(counts, plan, metric, scope);
+    return counts;
+  }
+
+  // The first `top_n` as an aggregator would get them: by asking until nothing is left to ask.
+  Ranking prove(BoardReader& reader, const Metric& metric, const Scope& scope, std::size_t top_n) const {
+    const BoardId board{plan.tables[metric.table].id, metric.value, scope};
+    Merge merge(1, top_n);
+    merge.add(0, reader.top(board, {1}, 200));
+    for (auto round = merge.questions(); !round.empty(); round = merge.questions()) {
+      merge.add(0, reader.top(board, std::get<Stretch>(round[0].ask), 2000));
+    }
+    return merge.ranking(top_n);
+  }
+
+  void expect_true_answers(const std::vector<Source>& sources) {
+    BoardReader reader(sources);
+    for (const Metric& metric : plan.metrics) {
+      for (const Scope& scope : kScopes) {
+        SCOPED_TRACE(metric.name + " of " + scope.name);
+        const BoardId board{plan.tables[metric.table].id, metric.value, scope};
+        PlainCounts counts = truth(metric, scope);
+        const std::size_t top_n = 1 + random() % 30;
+        EXPECT_EQ(reader.top(board, {top_n}, SIZE_MAX).entries, plain_top(counts, top_n));
+        const Ranking ranking = prove(reader, metric, scope, top_n);
+        EXPECT_TRUE(holds(ranking, counts));
+        EXPECT_TRUE(ranking.exact(top_n));
+
+        const Hit& any = hits[random() % hits.size()];
+        const std::vector<std::string> keys{any.referer, any.domain + any.path, "d1.example/files/1",
+                                            "absent"};
+        EXPECT_THAT(reader.values(board, keys),
+                    testing::ElementsAre(counts[keys[0]], counts[keys[1]], counts[keys[2]], 0));
+      }
+    }
+  }
+
+  const Plan& plan = segment_plan();
+  std::mt19937_64 random{1};
+  SegmentOptions options;
+  MemoryDisk disk;
+  std::deque<SegmentFile> files;
+  std::vector<Hit> hits;
+};
+
+TEST_F(Segments, AnswerAsAGroupByDoesBeforeAndAfterAMerge) {
+  for (std::size_t trial = 0; trial < 12; ++trial) {
+    SCOPED_TRACE(trial);
+    hits.clear();
+    options = {.compress = trial % 2 == 1, .head_size = std::size_t{2} << trial % 6};
+    const std::vector<Source> sources = count_at_random(1 + trial % 5, 3000);
+    expect_true_answers(sources);
+    expect_true_answers({write([&](SegmentWriter& writer) { merge_segments(SegmentSet(sources), writer); })});
+  }
+}
+
+TEST_F(Segments, KeysThatAreLongAlikeOrNoTextStayApart) {
+  std::vector<Hit> some;
+  for (const std::string& stem : {std::string(), std::string(7, 'x'), std::string(9000, 'x')}) {
+    for (const std::string& end :
+         {std::string(), std::string(1, '\0'), std::string(9, '\0'), std::string("\xff"), std::string("x")}) {
+      some.push_back({Time{}, "d1.example", "/" + stem + end, "r" + stem + end, some.size() % 3});
+    }
+  }
+  expect_true_answers({count(some), count(some)});
+}
+
+TEST_F(Segments, PruningOneOwnerKeepsItsBoundsAndTheOthersExact) {
+  const Source whole = count_at_random(1, 20'000).front();
+  const Source pruned = write([&](SegmentWriter& writer) { prune_segment(whole, "acme", writer); });
+  EXPECT_LT(prunable_bytes(*pruned.segment)["acme"], prunable_bytes(*whole.segment)["acme"] / 2);
+
+  BoardReader reader({pruned});
+  for (const Metric& metric : plan.metrics) {
+    for (const Scope& scope : kScopes) {
+      const Ranking ranking = prove(reader, metric, scope, 20);
+      EXPECT_TRUE(holds(ranking, truth(metric, scope))) << metric.name << " of " << scope.name;
+      const bool touched = scope.name == "acme" || scope.name == "d1.example" ||
+                           (scope.level == Level::global && plan.tables[metric.table].starts_with_url());
+      EXPECT_EQ(ranking.exact(20), !touched) << metric.name << " of " << scope.name;
+    }
+  }
+}
+
+TEST_F(Segments, MadeUpDomainsThatArePrunedAwayKeepBounds) {
+  std::vector<Hit> some(3000);
+  for (std::size_t i = 0; i < some.size(); ++i) some[i].domain = "made-up-" + std::to_string(i);
+  const Source whole = count(some);
+  BoardReader reader({write([&](SegmentWriter& writer) { prune_segment(whole, "-", writer); })});
+  const Metric& metric = plan.metrics[0];
+  EXPECT_GE(prove(reader, metric, {Level::domain, "made-up-7"}, 5).unlisted_upper, 1);
+  EXPECT_TRUE(holds(prove(reader, metric, {}, 5), truth(metric, {})));
+}
+
+TEST_F(Segments, AnyChangedByteIsFound) {
+  count_at_random(1, 40);
+  for (char& byte : disk.bytes("0")) {
+    byte ^= 0x10;
+    EXPECT_THROW(SegmentFile(disk, "0").verify(), Damage) << "at " << &byte - disk.bytes("0").data();
+    byte ^= 0x10;
+  }
+}
+
+}  // namespace
+}  // namespace edgetop::agent

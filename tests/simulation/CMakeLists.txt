@@ -1,0 +1,1 @@
+edgetop_tests(simulation_tests agent_node aggregator_fleet)

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cmath>
+#include <random>
+
+#include "agent/input/input.h"
+#include "tests/support/plain_top.h"
+
+namespace edgetop {
+
+// One request, as a test makes it up.
+struct Hit {
+  Time time;
+  std::string domain = "a.example";
+  std::string path = "/";
+  std::string referer = "-";
+  Count bytes = 1;
+  std::string id;
+
+  agent::Record record() const {
+    return {.time = time,
+            .domain = domain,
+            .path = path,
+            .status = "200",
+            .referer = referer,
+            .body_bytes = bytes,
+            .sent_bytes = bytes,
+            .variables = {id}};
+  }
+
+  // The plain way, for the keys url, referer and domain.
+  void add_to(PlainCounts& counts, const Plan& plan, const Metric& metric, const Scope& scope) const {
+    if (scope.level == Level::domain && scope.name != domain) return;
+    if (scope.level == Level::user && scope.name != plan.owners.owner_of(domain)) return;
+    const std::string& key = plan.tables[metric.table].key.front();
+    counts[key == "url"       ? domain + path
+           : key == "referer" ? referer
+                              : domain] += metric.value == Value::bytes ? bytes : 1;
+  }
+};
+
+// Skewed, with a long tail and many ties, on the domains d1.example to d4.example.
+inline Hit random_hit(std::mt19937_64& random, Time time, double keys) {
+  const auto skewed = [&](double most) {
+    return std::to_string(static_cast<int>(std::pow(most, static_cast<double>(random() % 10'000) / 10'000)));
+  };
+  return {time, "d" + skewed(5) + ".example", "/files/" + skewed(keys),
+          "https://from.example/" + skewed(keys), random() % 1000};
+}
+
+// What a server has written, and how much of it an agent has committed.
+struct HitLog {
+  std::vector<Hit> hits;
+  std::size_t committed = 0;
+};
+
+// Reads a HitLog, which must outlive it.
+class HitInput final : public agent::Input {
+ public:
+  HitInput(HitLog& log, const std::optional<std::string>& position)
+      : log_(log), next_(std::stoul(position.value_or("0"))) {}
+
+  void want(const agent::Wanted& /*wanted*/) override {}
+  bool read(agent::RecordSink& sink, Instant /*now*/) override {
+    std::vector<agent::Record> records;
+    for (; next_ < log_.hits.size() && records.size() < agent::kBatchRecords; ++next_) {
+      records.push_back(log_.hits[next_].record());
+    }
+    sink.count(records);
+    return next_ < log_.hits.size();
+  }
+  std::optional<Time> progress(Instant /*now*/, Duration /*quiet*/) const override {
+    return next_ < log_.hits.size() ? std::optional(log_.hits[next_].time) : std::nullopt;
+  }
+  std::string position() override { return std::to_string(offered_ = next_); }
+  void committed() override { log_.committed = offered_; }
+  bool wants_commit() const override { return false; }
+
+ private:
+  HitLog& log_;
+  std::size_t next_;
+  std::size_t offered_ = 0;
+};
+
+}  // namespace edgetop
