@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[3]
 BIN = ROOT / os.environ.get("EDGETOP_BUILD", "build") / "bin"
-PATIENCE = 90.0
+PATIENCE = float(os.environ.get("EDGETOP_PATIENCE", 90))
 
 T = TypeVar("T")
 _claims: list[socket.socket] = []
