@@ -178,6 +178,29 @@ paths:
                   name: {type: string}
                   keep_running_until: {$ref: "#/components/schemas/Time"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/import:
+    put:
+      operationId: import
+      summary: Takes the next part of a backfill's window, and stores the window with its last; for an admin
+      parameters:
+        - {name: upload, in: query, description: The same for all parts of one upload, schema: {type: string}}
+        - {name: replace, in: query, description: Also overwrites what the fleet counted, schema: {type: boolean}}
+      requestBody:
+        description: One line of a file that formats/backfill.md describes
+        required: true
+        content:
+          application/json: {schema: {type: object}}
+      responses:
+        "200":
+          description: With `more` the next part is due. With `counted` and `running` the window is left out
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [result]
+                properties:
+                  result: {enum: [more, stored, unchanged, counted, running]}
+        default: {$ref: "#/components/responses/Error"}
   /metrics:
     get:
       operationId: metrics

@@ -61,6 +61,18 @@ install_node_modules() {
     (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund >&2)
 }
 
+# install_conda PACKAGE: from conda-forge into build/tools/PACKAGE, for what Debian lacks. Needs micromamba.
+install_conda() {
+  local folder=$root/build/tools/$1
+  [[ ! -e $folder/.installed ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "Without micromamba, $1 is not installed; going on with what PATH has." >&2
+    return
+  fi
+  micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$1" >&2
+  touch "$folder/.installed"
+}
+
 # configure PRESET [OPTION...]
 configure() {
   cmake -S "$root" --log-level=WARNING --preset "$@" ${EDGETOP_WERROR:+-DEDGETOP_WERROR="$EDGETOP_WERROR"} >/dev/null

@@ -11,11 +11,6 @@ constexpr std::array kLevels{Level::domain, Level::user, Level::global};
 constexpr std::size_t kMostKeysKept = 512;
 constexpr std::size_t kMostDomainsKept = 1000;
 
-void copy_keys(const ScopeParts& scope, std::vector<TreeCursor>& pool, SegmentWriter& writer) {
-  for (TreeUnion keys(open_parts(scope, &ScopeEntry::run, pool)); keys.next();)
-    writer.add(keys.key(), keys.sum());
-}
-
 std::string_view holder_of(Level level, std::string_view name, const ScopeEntry& entry) {
   return level == Level::domain ? entry.owner : name;
 }
@@ -48,18 +43,29 @@ Counts write_heaviest(const ScopeParts::Part& part, SegmentWriter& writer) {
 
 }  // namespace
 
-void merge_segments(const SegmentSet& segments, SegmentWriter& writer) {
-  std::vector<TreeCursor> pool;
+void copy_keys(const ScopeParts& scope, std::vector<TreeCursor>& pool, SegmentWriter& writer) {
+  for (TreeUnion keys(open_parts(scope, &ScopeEntry::run, pool)); keys.next();)
+    writer.add(keys.key(), keys.sum());
+}
+
+void rewrite_scopes(const SegmentSet& segments, SegmentWriter& writer,
+                    const std::function<void(TableId, const Scope&, const ScopeParts&)>& add_keys) {
   for (const SegmentTable& table : segments.sources().front().segment->tables()) {
     writer.begin_table(table.shape);
     for (const Level level : kLevels) {
       segments.for_each(table.shape.id, level, [&](std::string_view name, ScopeParts& scope) {
-        copy_keys(scope, pool, writer);
+        add_keys(table.shape.id, {level, std::string(name)}, scope);
         writer.end_scope(level, name, scope.parts[0].entry.owner, scope.total, scope.slack);
       });
     }
     writer.end_table(segments.dropped(table.shape.id));
   }
+}
+
+void merge_segments(const SegmentSet& segments, SegmentWriter& writer) {
+  std::vector<TreeCursor> pool;
+  rewrite_scopes(segments, writer,
+                 [&](TableId, const Scope&, const ScopeParts& scope) { copy_keys(scope, pool, writer); });
 }
 
 std::map<std::string, std::uint64_t> prunable_bytes(const SegmentFile& segment) {

@@ -7,7 +7,14 @@
 
 namespace edgetop::agent {
 
-// Writes the sum of segments that have the same tables and owners.
+// Writes the sum of one scope's runs. `pool` keeps buffers for the next use.
+void copy_keys(const ScopeParts& scope, std::vector<TreeCursor>& pool, SegmentWriter& writer);
+
+// Writes the scopes and totals of segments that have the same tables and owners, with the keys that
+// `add_keys` gives the writer.
+void rewrite_scopes(const SegmentSet& segments, SegmentWriter& writer,
+                    const std::function<void(TableId, const Scope&, const ScopeParts&)>& add_keys);
+// With all keys.
 void merge_segments(const SegmentSet& segments, SegmentWriter& writer);
 
 // The bytes that pruning could free, by owner. The global scope's own keys are under the empty name.

@@ -45,7 +45,8 @@ class Aggregator::Parts {
   Refresher refresher{fleet, sheets};
   Questions questions{fleet};
   Inquiries inquiries{fleet, sheets, refresher, questions};
-  FrontDesk desk{fleet, inquiries};
+  Importer importer{fleet, ledger};
+  FrontDesk desk{fleet, inquiries, importer};
   Instant next_expiry;
   Instant next_roster_save;
 };

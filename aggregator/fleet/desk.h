@@ -5,8 +5,7 @@
 #include <memory>
 #include <variant>
 
-#include "protocol/board/board.h"
-#include "protocol/plan/plan.h"
+#include "protocol/board/window_part.h"
 #include "protocol/text/error.h"
 
 // What viewers and sinks may ask of an aggregator. A wrong question is a UsageError.
@@ -86,6 +85,21 @@ struct ChangedBoard {
   Board board;
 };
 
+struct ImportedPart {
+  std::string upload;    // tells apart two imports of one window
+  bool replace = false;  // also what the fleet counted
+  WindowPart part;
+  std::uint64_t hash = 0;  // of the part's text
+};
+
+enum class Imported {
+  more,  // send the next part
+  stored,
+  unchanged,
+  counted,  // by the fleet, and so left as it is
+  running,  // the fleet is still at it
+};
+
 // Called once, on any thread, perhaps before the call that was given it returns.
 template <typename T>
 using Reply = std::function<void(std::variant<T, std::exception_ptr>)>;
@@ -109,6 +123,7 @@ class Desk {
   virtual std::vector<NodeStatus> nodes() = 0;
   // Replies with the time until which its agent should keep running, or NotFound.
   virtual void retire(std::string node, Reply<Time> reply) = 0;
+  virtual void import_part(ImportedPart part, Reply<Imported> reply) = 0;
   virtual FleetCounts counts() = 0;
   // Stored and pinned boards, each in its newest version, in the order in which they were last
   // written. Serials rise, across restarts too; start from 0 for all that were written since `since`.

@@ -18,8 +18,11 @@ constexpr std::size_t kPageBoards = 16;
 
 }  // namespace
 
-FrontDesk::FrontDesk(Fleet& fleet, Inquiries& inquiries)
-    : fleet_(fleet), inquiries_(inquiries), database_(open_store(fleet.settings.state_dir)) {
+FrontDesk::FrontDesk(Fleet& fleet, Inquiries& inquiries, Importer& importer)
+    : fleet_(fleet),
+      inquiries_(inquiries),
+      importer_(importer),
+      database_(open_store(fleet.settings.state_dir)) {
   take_status();
 }
 
@@ -180,6 +183,11 @@ void FrontDesk::retire(std::string node, Reply<Time> reply) {
     }
     to(until);
   });
+}
+
+void FrontDesk::import_part(ImportedPart part, Reply<Imported> reply) {
+  on_fleet_thread(std::move(reply),
+                  [this, part = std::move(part)](const Reply<Imported>& to) { to(importer_.add(part)); });
 }
 
 std::vector<ChangedBoard> FrontDesk::changes(std::uint64_t after_serial, Time since, std::size_t limit) {

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "aggregator/fleet/importer.h"
 #include "aggregator/fleet/inquiries.h"
 
 namespace edgetop::aggregator {
@@ -10,7 +11,7 @@ namespace edgetop::aggregator {
 // connection of its own; the rest goes to the fleet's thread.
 class FrontDesk final : public Desk {
  public:
-  FrontDesk(Fleet& fleet, Inquiries& inquiries);
+  FrontDesk(Fleet& fleet, Inquiries& inquiries, Importer& importer);
 
   std::shared_ptr<const Plan> plan() override { return fleet_.plans.newest().plan; }
   void top(BoardQuery query, Reply<Board> reply) override;
@@ -19,6 +20,7 @@ class FrontDesk final : public Desk {
   void scopes(Viewer viewer, Reply<ScopeNames> reply) override;
   std::vector<NodeStatus> nodes() override;
   void retire(std::string node, Reply<Time> reply) override;
+  void import_part(ImportedPart part, Reply<Imported> reply) override;
   FleetCounts counts() override;
   std::vector<ChangedBoard> changes(std::uint64_t after_serial, Time since, std::size_t limit) override;
 
@@ -36,6 +38,7 @@ class FrontDesk final : public Desk {
 
   Fleet& fleet_;
   Inquiries& inquiries_;
+  Importer& importer_;
 
   std::mutex database_mutex_;
   Database database_;

@@ -91,13 +91,15 @@ void Inquiries::top_of_range(const BoardQuery& query, const Sheet& sheet, const 
     stored_before = std::max({stored_before, node.state_since,
                               node.is_present() || node.retired == Time::max() ? Time::min() : node.retired});
   }
-  const bool is_stored = sheet.nodes.empty() && range.start < stored_before &&
-                         !cover(fleet_.shelf, *plan, range.within({range.start, stored_before})).empty();
-  if (is_stored) {
-    const Metric* metric = plan->find_metric(query.metric);
-    if (metric == nullptr) fail_uncounted(query);
-    Board board =
-        merged_board(fleet_.shelf, cover(fleet_.shelf, *plan, sheet.range), *plan, *metric, query.scope);
+  const std::vector<WindowRecord> windows =
+      sheet.nodes.empty() ? cover(fleet_.shelf, *plan, sheet.range) : std::vector<WindowRecord>();
+  const auto only_in_store = [&](const WindowRecord& it) {
+    return it.imported != 0 || std::max(range.start, it.edition.range.start) < stored_before;
+  };
+  const Metric* metric = plan->find_metric(query.metric);
+  if (metric == nullptr) fail_uncounted(query);
+  if (std::any_of(windows.begin(), windows.end(), only_in_store)) {
+    Board board = merged_board(fleet_.shelf, windows, *plan, *metric, query.scope);
     board.edition->window = sheet.window;
     return reply(std::move(board));
   }
@@ -105,8 +107,6 @@ void Inquiries::top_of_range(const BoardQuery& query, const Sheet& sheet, const 
     throw NotFound("nothing is stored of that time, which is older than `history`");
   }
   if (range.end <= kept) {
-    const Metric* metric = plan->find_metric(query.metric);
-    if (metric == nullptr) fail_uncounted(query);
     return reply(Board{query.metric,
                        query.scope,
                        metric->top_n,

@@ -100,6 +100,7 @@ bool Ledger::attend(Followed& followed) {
   const Instant now = fleet_.now();
   EndedWindow& window = followed.window;
   if (now < window.range().end || now < followed.rest_until) return false;
+  if (window.record && window.record->imported != 0) return confirm(window);
   if (!window.record && waits_for_nodes(followed)) return false;
 
   Standing standing = standing_of(window, fleet_.roster.nodes(), to_time(now));

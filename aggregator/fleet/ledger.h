@@ -13,6 +13,7 @@ class Ledger {
   // Call after each of its reports. `first` is for the first of a connection.
   void note(const Node& node, bool first);
   void tick();
+  bool follows(const WindowName& name) const { return followed_.contains(name); }
 
  private:
   struct Followed {

@@ -109,6 +109,7 @@ Edition edition_of(const EndedWindow& window, const Contributions& contributions
 }
 
 bool is_accounted_for(const EndedWindow& window, const Node& node, const wire::WindowStatus& status) {
+  if (window.record->imported != 0) return true;
   const auto earlier = window.contributions.find(node.name);
   if (earlier == window.contributions.end()) return false;
   const Contribution& had = earlier->second;

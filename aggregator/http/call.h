@@ -34,6 +34,9 @@ void get_whoami(const Call& call);
 void get_nodes(const Call& call);
 void delete_node(const Call& call);
 
+// import_route.cpp
+void put_import(const Call& call);
+
 // metrics_route.cpp
 void get_metrics(const Call& call);
 

@@ -176,4 +176,11 @@ SeriesQuery read_series_request(const http::Fields& fields, const Viewer& viewer
           .viewer = viewer};
 }
 
+ImportedPart read_import_request(const http::Fields& fields) {
+  const Parameters parameters(fields, {"upload", "replace"}, {});
+  const std::string replace = parameters.text("replace");
+  if (!replace.empty() && replace != "true" && replace != "false") refuse("replace", "use true or false");
+  return {.upload = parameters.text("upload"), .replace = replace == "true"};
+}
+
 }  // namespace edgetop::aggregator

@@ -23,5 +23,7 @@ struct BoardsRequest {
 TopRequest read_top_request(const http::Fields& fields, const Viewer& viewer, Time now);
 BoardsRequest read_boards_request(const http::Fields& fields, const Viewer& viewer, Time now);
 SeriesQuery read_series_request(const http::Fields& fields, const Viewer& viewer, Time now);
+// Without the part itself.
+ImportedPart read_import_request(const http::Fields& fields);
 
 }  // namespace edgetop::aggregator

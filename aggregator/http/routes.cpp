@@ -36,8 +36,8 @@ void get_asset(const Call& call) {
   call.exchange.send({.content_type = std::string(asset->content_type), .body = std::string(asset->bytes)});
 }
 
-// The first that takes a path has it. Retiring is a DELETE because a browser lets no foreign page
-// send one, which matters where there are no tokens.
+// The first that takes a path has it. Changes are DELETE and PUT because a browser lets no foreign
+// page send those, which matters where there are no tokens.
 constexpr Route kRoutes[] = {
     {"GET", "/api/v1/top", Clearance::user, get_top},
     {"GET", "/api/v1/boards", Clearance::user, get_boards},
@@ -47,6 +47,7 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/v1/whoami", Clearance::user, get_whoami},
     {"GET", "/api/v1/nodes", Clearance::reader, get_nodes},
     {"DELETE", "/api/v1/nodes/", Clearance::admin, delete_node},
+    {"PUT", "/api/v1/import", Clearance::admin, put_import},
     {"GET", "/api/", Clearance::user, get_nothing},
     {"GET", "/metrics", Clearance::reader, get_metrics},
     {"GET", "/healthz", Clearance::none, get_health},

@@ -30,7 +30,8 @@ auto stored_fields(Contribution& it) {
   return std::tie(it.state_id, it.sequence, it.lines, it.lost, it.unmerged, it.forgotten);
 }
 auto stored_fields(WindowRecord& it) {
-  return std::tie(it.edition, it.sliding, it.complete, it.folded, it.patched, it.plan_version, it.metrics);
+  return std::tie(it.edition, it.sliding, it.complete, it.folded, it.patched, it.plan_version, it.metrics,
+                  it.imported);
 }
 auto stored_fields(NodeRecord& it) {
   return std::tie(it.version, it.state_id, it.first_seen, it.last_seen, it.state_since, it.retired,

@@ -35,12 +35,11 @@ struct WindowRecord {
   bool patched = false;
   std::uint64_t plan_version = 0;
   std::vector<Metric> metrics;  // without their tables
+  // A hash of the backfill that it came from; 0 if the fleet counted it.
+  std::uint64_t imported = 0;
 
   const Metric* find_metric(std::string_view name) const;
 };
-
-// The domain that stands for all that have no boards of their own.
-inline constexpr std::string_view kOtherDomains = "(other)";
 
 struct NodeRecord {
   std::string version;

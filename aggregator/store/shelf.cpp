@@ -117,7 +117,7 @@ std::vector<std::pair<std::uint64_t, Board>> Shelf::changes(std::uint64_t after_
   Rows rows = database_.query(
       "SELECT metric, level, scope, serial, window FROM boards INDEXED BY boards_by_serial CROSS JOIN "
       "windows ON windows.id = window "
-      "WHERE serial > ? AND end > ? ORDER BY serial",
+      "WHERE serial > ? AND stored_at >= ? ORDER BY serial",
       after_serial, since);
   std::vector<std::pair<std::uint64_t, Board>> changes;
   std::optional<WindowRecord> record;

@@ -39,7 +39,7 @@ void print_plan(const Plan& plan) {
                            fmt::join(condition.patterns, " or "));
     }
     fmt::print("  metric {}: top {} of {} by {}{}\n", metric.name, metric.top_n, fmt::join(table.key, " | "),
-               metric.value == Value::bytes ? "bytes" : "requests", printable(where));
+               name_of(metric.value), printable(where));
   }
   for (const Window& window : plan.windows) {
     fmt::print("  window {}: {}{}, in {}\n", window.name, format_duration(window.length),

@@ -16,8 +16,10 @@ using AddCommand = void (*)(CLI::App&);
 // Returns the exit status.
 int run_command_line(int argc, char** argv, std::initializer_list<AddCommand> commands);
 
+void add_backfill(CLI::App& app);
 void add_check(CLI::App& app);
 void add_demo(CLI::App& app);
+void add_import(CLI::App& app);
 void add_nodes(CLI::App& app);
 void add_query(CLI::App& app);
 void add_report(CLI::App& app);

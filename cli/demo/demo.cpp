@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 #include <functional>
+#include <utility>
 
 #include "cli/demo/cluster.h"
 #include "protocol/board/read_board.h"
@@ -130,8 +131,14 @@ void show() {
     require_counted(cluster, end);
     tables = sample_boards(cluster, end - 1h);
   };
-  if (!persist(cluster, signals, fetch)) throw Error("the demo was interrupted");
-  const Count sent = bytes_sent(cluster);
+  Count sent = 0;
+  // The fleet's figures trail its answers by a moment.
+  const auto settle = [&] {
+    const Count before = std::exchange(sent, bytes_sent(cluster));
+    if (sent != before) throw Error("the agents are still sending");
+  };
+  if (!persist(cluster, signals, fetch) || !persist(cluster, signals, settle))
+    throw Error("the demo was interrupted");
   fmt::print("{}\nThe agents sent {}, which is {} of their logs.\n", tables, readable_size(sent),
              readable_share(sent, cluster.bytes_written()));
   fmt::print(

@@ -64,7 +64,7 @@ LogFeed::LogFeed(std::vector<std::string> files, std::string format, std::string
       wanted_(wanted),
       progress_(size_of_all(files_)) {}
 
-LineCounts LogFeed::drain(const std::function<void(std::span<agent::Record>)>& take) {
+LineCounts LogFeed::drain(const std::function<void(const agent::Batch&)>& take) {
   LineCounts lines;
   Chunk chunk;
   agent::ParserRoom room;
@@ -85,7 +85,7 @@ LineCounts LogFeed::drain(const std::function<void(std::span<agent::Record>)>& t
         chunk.first_line += batch.lines;
         lines.read += batch.records.size() + batch.rejections.size();
         lines.rejected += batch.rejections.size();
-        take(batch.records);
+        take(batch);
       }
       if (alone) lock.lock();
     }

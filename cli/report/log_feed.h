@@ -19,7 +19,7 @@ class LogFeed {
 
   // Any number of threads at once. Returns how many lines this one read and rejected. If `take`
   // throws, the others stop too.
-  LineCounts drain(const std::function<void(std::span<agent::Record>)>& take);
+  LineCounts drain(const std::function<void(const agent::Batch&)>& take);
   // Afterwards: why some files could not be read to their end.
   const std::vector<std::string>& failures() const { return failures_; }
 

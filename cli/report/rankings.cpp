@@ -5,6 +5,21 @@
 #include "protocol/topn/roll_up.h"
 
 namespace edgetop::cli {
+namespace {
+
+Rankings roll_up(const Rankings& domains, const RankingTask& task) {
+  std::map<std::string_view, RollUp> joined;
+  for (const auto& [domain, ranking] : domains) {
+    const std::string_view name = task.level == Level::user ? task.plan.owners.owner_of(domain) : "";
+    if (!task.scope || name == *task.scope)
+      joined.try_emplace(name, task.metric.top_n).first->second.add(ranking);
+  }
+  Rankings rankings;
+  for (const auto& [name, parts] : joined) rankings.emplace(name, parts.ranking());
+  return rankings;
+}
+
+}  // namespace
 
 Rankings rank_segments(const std::vector<agent::Source>& segments, const RankingTask& task) {
   const TableId table = task.plan.tables[task.metric.table].id;
@@ -26,16 +41,24 @@ Rankings rank_segments(const std::vector<agent::Source>& segments, const Ranking
   return rankings;
 }
 
-Rankings roll_up(const Rankings& domains, const RankingTask& task) {
-  std::map<std::string_view, RollUp> joined;
-  for (const auto& [domain, ranking] : domains) {
-    const std::string_view name = task.level == Level::user ? task.plan.owners.owner_of(domain) : "";
-    if (!task.scope || name == *task.scope)
-      joined.try_emplace(name, task.metric.top_n).first->second.add(ranking);
+void rank_levels(RankingTask task, const std::function<Rankings(const RankingTask&)>& rank,
+                 const std::function<void(Level, Rankings)>& take) {
+  const std::vector<Level>& levels = task.metric.levels;
+  const bool rolls_up = task.plan.tables[task.metric.table].starts_with_url();
+  Rankings domains;
+  if (rolls_up) {
+    domains = rank({task.plan, task.metric, Level::domain,
+                    levels.back() == Level::domain ? task.scope : std::nullopt, task.threads});
   }
-  Rankings rankings;
-  for (const auto& [name, parts] : joined) rankings.emplace(name, parts.ranking());
-  return rankings;
+  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+    task.level = *level;
+    Rankings rankings = !rolls_up                 ? rank(task)
+                        : *level == Level::domain ? std::exchange(domains, {})
+                                                  : roll_up(domains, task);
+    std::erase_if(rankings, [](const auto& scope) { return scope.second.total == 0; });
+    if (*level == Level::global || task.scope) rankings.try_emplace(task.scope.value_or(""));
+    take(*level, std::move(rankings));
+  }
 }
 
 }  // namespace edgetop::cli

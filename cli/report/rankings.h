@@ -23,7 +23,9 @@ struct RankingTask {
 Rankings rank_panes(std::span<const agent::Pane* const> panes, const RankingTask& task);
 Rankings rank_segments(const std::vector<agent::Source>& segments, const RankingTask& task);
 
-// Users' or the global URL rankings, from those of all domains.
-Rankings roll_up(const Rankings& domains, const RankingTask& task);
+// Calls `take` for each level of the task's metric, the widest first. Those that roll up are made
+// from the domains, and the others by `rank`.
+void rank_levels(RankingTask task, const std::function<Rankings(const RankingTask&)>& rank,
+                 const std::function<void(Level, Rankings)>& take);
 
 }  // namespace edgetop::cli

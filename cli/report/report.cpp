@@ -13,25 +13,6 @@
 namespace edgetop::cli {
 namespace {
 
-void print_metric(const Request& request, const Metric& metric, const SharedCounts& counts,
-                  Printer& printer) {
-  const bool rolls_up = request.plan.tables[metric.table].starts_with_url();
-  const bool only_domains = metric.levels.back() == Level::domain;
-  Rankings domains;
-  if (rolls_up) domains = counts.rank(metric, Level::domain, only_domains ? request.scope : std::nullopt);
-
-  // The widest first, which leaves the domains for last.
-  for (auto level = metric.levels.rbegin(); level != metric.levels.rend(); ++level) {
-    Rankings rankings = !rolls_up ? counts.rank(metric, *level, request.scope)
-                        : *level == Level::domain
-                            ? std::exchange(domains, {})
-                            : roll_up(domains, {request.plan, metric, *level, request.scope, 1});
-    std::erase_if(rankings, [](const auto& scope) { return scope.second.total == 0; });
-    if (*level == Level::global || request.scope) rankings.try_emplace(request.scope.value_or(""));
-    printer.add(metric, *level, std::move(rankings));
-  }
-}
-
 std::string describe(const LineCounts& lines) {
   std::string text =
       fmt::format("{} lines read, {} counted", readable_count(lines.read), readable_count(lines.counted));
@@ -73,8 +54,8 @@ void report(const ReportFlags& flags) {
     in_parallel(request.threads, request.threads, [&](std::size_t thread) {
       agent::KeyedBatch batch = new_batch();
       LineCounts picked;
-      by_thread[thread] = feed.drain([&](std::span<agent::Record> records) {
-        batch.fill(sieve.pick(records, batch, picked));
+      by_thread[thread] = feed.drain([&](const agent::Batch& parsed) {
+        batch.fill(sieve.pick(parsed.records, batch, picked));
         counts.add(batch);
       });
       by_thread[thread] += picked;
@@ -92,7 +73,12 @@ void report(const ReportFlags& flags) {
   } else {
     counts.finish();
     Printer printer(flags.output, lines, request.threads);
-    for (const Metric& metric : plan->metrics) print_metric(request, metric, counts, printer);
+    for (const Metric& metric : plan->metrics) {
+      rank_levels(
+          {*plan, metric, Level::domain, request.scope, request.threads},
+          [&](const RankingTask& task) { return counts.rank(task); },
+          [&](Level level, Rankings rankings) { printer.add(metric, level, std::move(rankings)); });
+    }
     printer.finish();
     if (flags.output == "table" || lines.rejected > 0) log::info("{}", describe(lines));
   }

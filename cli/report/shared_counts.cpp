@@ -13,8 +13,7 @@ constexpr std::size_t kMostParts = 32;
 
 SharedCounts::SharedCounts(const Plan& plan, const agent::KeyedBatch& like, std::size_t threads,
                            std::uint64_t memory)
-    : plan_(plan),
-      threads_(threads),
+    : threads_(threads),
       parts_(threads == 1 ? 1 : std::min(2 * threads, kMostParts)),
       // While a thread spills one pane, the others fill its successor. An eighth is for buffers.
       part_memory_((memory - memory / 8) / (parts_.size() + threads - 1)),
@@ -54,9 +53,7 @@ void SharedCounts::finish() {
   });
 }
 
-Rankings SharedCounts::rank(const Metric& metric, Level level,
-                            const std::optional<std::string>& scope) const {
-  const RankingTask task{plan_, metric, level, scope, threads_};
+Rankings SharedCounts::rank(const RankingTask& task) const {
   if (!parts_.front().pane) return rank_segments(spill_.sources(), task);
   std::vector<const agent::Pane*> panes;
   panes.reserve(parts_.size());

@@ -20,7 +20,7 @@ class SharedCounts {
   // Once, after the last add().
   void finish();
   // Of the scopes that had traffic, or of just one. A URL table has only domains.
-  Rankings rank(const Metric& metric, Level level, const std::optional<std::string>& scope) const;
+  Rankings rank(const RankingTask& task) const;
 
  private:
   struct alignas(64) Part {
@@ -28,7 +28,6 @@ class SharedCounts {
     std::optional<agent::Pane> pane;
   };
 
-  const Plan& plan_;
   std::size_t threads_;
   std::deque<Part> parts_;
   std::uint64_t part_memory_;

@@ -27,8 +27,10 @@ agent::SegmentFile write_unnamed(const std::function<void(agent::SegmentWriter&)
 }  // namespace
 
 void Spill::add(const agent::Pane& pane) {
-  agent::SegmentFile segment =
-      write_unnamed([&](agent::SegmentWriter& writer) { seal(pane, owners_, writer); });
+  add(write_unnamed([&](agent::SegmentWriter& writer) { seal(pane, owners_, writer); }));
+}
+
+void Spill::add(agent::SegmentFile segment) {
   for (std::size_t tier = 0;; ++tier) {
     Tier full;
     {

@@ -17,6 +17,7 @@ class Spill {
 
   // Any thread.
   void add(const agent::Pane& pane);
+  void add(agent::SegmentFile segment);
   // After the last add().
   std::vector<agent::Source> sources() const;
 

@@ -16,6 +16,9 @@ constexpr std::string_view name_of(State state) {
   return state == State::open ? "open" : state == State::closed ? "closed" : "final";
 }
 
+// The domain that stands for all that have no boards of their own.
+inline constexpr std::string_view kOtherDomains = "(other)";
+
 // Lines of some time that no board could count.
 struct Lost {
   Count rejected = 0;

@@ -58,8 +58,7 @@ std::string nodes_json(const Edition& edition) {
 void append_json(std::string& out, const Board& board) {
   const auto to = std::back_inserter(out);
   fmt::format_to(to, R"({{"metric":{},"value":"{}","level":"{}","scope":{},)", json_text(board.metric),
-                 board.value == Value::bytes ? "bytes" : "requests", name_of(board.scope.level),
-                 json_text(board.scope.name));
+                 name_of(board.value), name_of(board.scope.level), json_text(board.scope.name));
   if (const auto& edition = board.edition) {
     fmt::format_to(
         to, R"("window":{},"start":"{}","end":"{}","state":"{}","version":{},"nodes":{},"lost":{},)",

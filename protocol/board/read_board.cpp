@@ -36,10 +36,11 @@ Edition read_edition(const Member& json) {
 
 }  // namespace
 
+Level read_level(const Member& json) { return static_cast<Level>(json.choice({"domain", "user", "global"})); }
+
 Board read_board(const Member& json) {
   Board board{.metric = bytes_in(json, "metric"),
-              .scope = {static_cast<Level>(json.require("level").choice({"domain", "user", "global"})),
-                        bytes_in(json, "scope")}};
+              .scope = {read_level(json.require("level")), bytes_in(json, "scope")}};
   if (const auto value = json.find("value")) {
     board.value = static_cast<Value>(value->choice({"requests", "bytes"}));
   }

@@ -9,4 +9,6 @@ namespace edgetop {
 // is not exact are all unproved. Skips members that it does not know. Throws UsageError.
 Board read_board(const Member& json);
 
+Level read_level(const Member& json);
+
 }  // namespace edgetop

@@ -48,7 +48,7 @@ Json exclusions(const Plan& plan) {
 Json json_of(const Metric& metric, const Table& table) {
   Json json{{"name", metric.name},
             {"key", table.key.size() == 1 ? Json(table.key[0]) : Json(table.key)},
-            {"value", metric.value == Value::bytes ? "bytes" : "requests"},
+            {"value", name_of(metric.value)},
             {"top_n", metric.top_n}};
   for (const Level level : metric.levels) json["levels"].push_back(name_of(level));
   if (!table.where.empty()) json["where"] = json_of(table.where);

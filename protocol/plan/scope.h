@@ -17,6 +17,8 @@ constexpr std::string_view name_of(Level level) {
   return level == Level::domain ? "domain" : level == Level::user ? "user" : "global";
 }
 
+constexpr std::string_view name_of(Value value) { return value == Value::bytes ? "bytes" : "requests"; }
+
 // Whose traffic a board ranks. The global scope's name is empty.
 struct Scope {
   Level level = Level::global;

@@ -196,10 +196,13 @@ void Member::fail(const std::string& problem) const { throw UsageError(place() +
 
 std::string suggest(std::string_view word, std::span<const std::string_view> known) {
   const std::string lower = lower_case(word.substr(0, 100));
+  // One that only goes on where the word stops is nearer than any other.
+  const auto distance = [&](std::string_view it) {
+    return std::pair(!it.starts_with(lower), edit_distance(lower, it));
+  };
   const auto nearest =
-      std::min_element(known.begin(), known.end(), [&](std::string_view a, std::string_view b) {
-        return edit_distance(lower, a) < edit_distance(lower, b);
-      });
+      std::min_element(known.begin(), known.end(),
+                       [&](std::string_view a, std::string_view b) { return distance(a) < distance(b); });
   if (nearest == known.end()) return "there is none to choose from";
   if (2 * edit_distance(lower, *nearest) <= std::max(lower.size(), nearest->size())) {
     return fmt::format("did you mean \"{}\"?", *nearest);

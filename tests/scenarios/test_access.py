@@ -87,7 +87,9 @@ def test_only_an_agent_with_tls_and_an_agents_token_is_let_in(fleet: Fleet) -> N
 def test_the_servers_name_is_verified_and_a_new_certificate_needs_no_restart(fleet: Fleet) -> None:
     secured = Secured(fleet, names="DNS:other.example")
     by_address = secured.agent("by-address")
-    by_name = secured.agent("by-name", aggregators=[f"localhost:{secured.aggregator.agents_port}"])
+    by_name = secured.agent("by-name", start=False)
+    by_name.config["aggregators"] = [f"localhost:{secured.aggregator.agents_port}"]
+    by_name.start()
     by_address.wait_for_output("IP address mismatch")
     by_name.wait_for_output("hostname mismatch")
     assert "mismatch" in secured.query("--ca", secured.authority.ca)

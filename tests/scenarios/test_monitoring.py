@@ -43,7 +43,8 @@ def test_every_counter_of_the_agent_is_in_the_manual():
     declared = re.findall(
         r"^(COUNTER|GAUGE)\((\w+),", (ROOT / "agent/counters.def").read_text(), re.MULTILINE
     )
-    assert [name + "_total" * (kind == "COUNTER") for kind, name in declared] == list(documented("agent"))
+    names = [name + "_total" * (kind == "COUNTER") for kind, name in declared]
+    assert names + ["connected", "sent_bytes_total"] == list(documented("agent"))
 
 
 def test_the_values_tell_what_happened(daemons):

@@ -82,11 +82,12 @@ def assert_same_boards(first, second):
     for metric in first.get("plan")["metrics"]:
         for level, scope in scopes:
             query = {"metric": metric["name"], "level": level, "scope": scope, "window": "day"}
-            one, other = eventually(
-                f"both to prove {query}",
-                lambda: all(b["exact"] for b in (both := [a.get("top", **query) for a in (first, second)]))
-                and both,
-            )
+
+            def both_proved():
+                both = [aggregator.get("top", **query) for aggregator in (first, second)]
+                return all(board["exact"] for board in both) and both
+
+            one, other = eventually(f"both to prove {query}", both_proved)
             assert (one["rows"], one["total"]) == (other["rows"], other["total"]), query
 
 

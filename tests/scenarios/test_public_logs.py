@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT
+from harness.needs import need
 from harness.reports import Report, report
 
 LOGS = Path(os.environ.get("EDGETOP_SHARED", ROOT.parent / "shared")) / "logs"
@@ -20,9 +21,7 @@ LIBVIRT = "/gentoo/gentoo-distfiles/distfiles/b6/libvirt-python-9.9.0.tar.gz"
 
 @pytest.fixture(autouse=True)
 def logs_are_there() -> None:
-    if not LOGS.is_dir():
-        absent = pytest.fail if os.environ.get("EDGETOP_REQUIRE_ALL") == "1" else pytest.skip
-        absent(f"there are no sample logs in {LOGS}; set EDGETOP_SHARED")
+    need(LOGS.is_dir(), f"there are no sample logs in {LOGS}; set EDGETOP_SHARED")
 
 
 def by_path(result: Report, metric: str) -> dict[str, int]:

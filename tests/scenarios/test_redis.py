@@ -23,7 +23,7 @@ from harness import (
 
 METRICS = [{"name": "urls", "key": "url"}, {"name": "bytes", "key": "url", "value": "bytes"}]
 PLAN = QUICK_PLAN | {"metrics": METRICS}
-YEAR = {"name": "year", "length": "365d"}
+MONTH = {"name": "month", "length": "31d"}
 
 
 class RedisServer(Process):
@@ -105,13 +105,13 @@ def test_the_sets_equal_the_boards_again_after_every_kind_of_loss(fleet):
 
 def test_a_polling_reader_sees_only_whole_boards_that_never_go_back(fleet):
     server = start_redis(fleet)
-    plan = PLAN | {"top_n": 2000, "windows": [YEAR, {"name": "live", "length": "10m", "slide": "1s"}]}
+    plan = PLAN | {"top_n": 2000, "windows": [MONTH, {"name": "live", "length": "10m", "slide": "1s"}]}
 
     def traffic():
         return [Hit(path=f"/{i}", time=time.time()) for i in range(1500)]
 
     _, agent = start_fleet(fleet, traffic(), plan, url=server.url)
-    bases = [f"edgetop:{{urls:global::{window}}}" for window in ("year", "live")]
+    bases = [f"edgetop:{{urls:global::{window}}}" for window in ("month", "live")]
 
     def newest(base):
         start = int(server.client.get(f"{base}:latest") or 0)
@@ -152,11 +152,11 @@ def test_a_newer_version_in_redis_stays(fleet):
 
 def test_a_stalled_or_full_redis_holds_up_nothing_and_is_caught_up(fleet):
     server = start_redis(fleet)
-    plan = PLAN | {"windows": [YEAR], "pinned": [{"level": "domain", "scope": "*"}]}
+    plan = PLAN | {"windows": [MONTH], "pinned": [{"level": "domain", "scope": "*"}]}
     aggregator, agent = start_fleet(fleet, [Hit(time=time.time())], plan, url=server.url)
 
     def in_redis(count):
-        base = "edgetop:{urls:domain:a.example:year}"
+        base = "edgetop:{urls:domain:a.example:month}"
         return read_board(server.client, f"{base}:{server.client.get(f'{base}:latest')}")[0] == [
             ("a.example/", count)
         ]

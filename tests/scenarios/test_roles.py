@@ -54,6 +54,7 @@ TABLE = [
     ("GET", "/healthz", "", ANYONE),
     ("GET", "/", "", ANYONE),
     ("DELETE", "/api/v1/nodes/{name}", "", {"admin"}),
+    ("PUT", "/api/v1/import", "", {"admin"}),
 ]
 
 
@@ -95,7 +96,7 @@ def test_every_route_answers_only_those_who_belong(guarded, who):
     aggregator, tokens = guarded
     for method, path, query, allowed in TABLE:
         reply = ask(aggregator, tokens[who], f"{path.format(name='edge-9')}?{query}", method)
-        granted = 404 if method == "DELETE" else 200  # there is no such node
+        granted = {"GET": 200, "DELETE": 404, "PUT": 400}[method]  # there is no such node, and no body
         refused = 401 if who in ("none", "wrong") else 403
         assert reply.status == (granted if who in allowed else refused), (method, path, query, reply.text)
         if who not in STAFF | {"rival"} and "rival" not in query.lower():
@@ -124,7 +125,7 @@ def test_a_domains_new_owner_gets_no_history_and_its_old_one_no_future(fleet):
         "owners": {"shop.example": "acme"},
         "windows": [
             {"name": "short", "length": "2s", "allowed_lateness": "1h"},
-            {"name": "year", "length": "365d"},
+            {"name": "month", "length": "31d"},
         ],
     }
     before = int(time.time()) - 10
@@ -157,7 +158,7 @@ def test_a_domains_new_owner_gets_no_history_and_its_old_one_no_future(fleet):
                 for route in "top?scope=shop.example", f"top?level=user&scope={user}", "boards?":
                     target = f"{route}&window=short&at={at}&format={format}"
                     assert seen_by(user, target) == {own} & {path}, (user, target)
-            for when in both, f"window=year&at={after}":
+            for when in both, f"window=month&at={after}":
                 assert seen_by(user, f"top?scope=shop.example&{when}&format={format}") == set()
                 assert seen_by(user, f"top?level=user&scope={user}&{when}&format={format}") <= {own}
 

@@ -19,10 +19,10 @@ T = TypeVar("T")
 _claims: list[socket.socket] = []
 
 
-def eventually(what: str, probe: Callable[[], T], timeout: float = PATIENCE) -> T:
+def eventually(what: str, probe: Callable[[], T], timeout: float = PATIENCE, pause: float = 0.2) -> T:
     """Calls `probe` until it returns something true. A failed assert or connection means "not yet"."""
     deadline = time.monotonic() + timeout
-    pause = 0.01
+    wait = min(0.01, pause)
     while True:
         try:
             if result := probe():
@@ -32,8 +32,8 @@ def eventually(what: str, probe: Callable[[], T], timeout: float = PATIENCE) -> 
             seen = f"{type(error).__name__}: {error}"
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout:g} s for {what}; last saw {seen[:3000]}")
-        time.sleep(pause)
-        pause = min(pause * 1.5, 0.2)
+        time.sleep(wait)
+        wait = min(wait * 1.5, pause)
 
 
 def free_port() -> int:

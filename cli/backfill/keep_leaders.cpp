@@ -1,0 +1,63 @@
+#include <cstdio>
+
+#include "agent/count/traffic_key.h"
+#include "agent/store/board_reader.h"
+#include "agent/store/rewrite.h"
+#include "cli/backfill/blocks.h"
+#include "cli/backfill/steps.h"
+#include "service/files.h"
+
+namespace edgetop::cli {
+namespace {
+
+// The command's caller sees a failed write.
+class StandardOutput final : public agent::FileWriter {
+ public:
+  void append(std::string_view bytes) override { std::fwrite(bytes.data(), 1, bytes.size(), stdout); }
+  void sync() override {}
+};
+
+// In order, with the first key that each board leaves out, which bounds the rest.
+std::vector<std::string> leading_keys(const Plan& plan, TableId table, const Scope& scope,
+                                      agent::BoardReader& reader) {
+  std::vector<std::string> keys;
+  for (const Metric& metric : plan.metrics) {
+    const Table& its = plan.tables[metric.table];
+    if (its.id != table || (its.starts_with_url() && scope.level != Level::domain)) continue;
+    for (Entry& entry : reader.top({table, metric.value, scope}, {metric.top_n + 1}, SIZE_MAX).entries)
+      keys.push_back(std::move(entry.key));
+  }
+  std::sort(keys.begin(), keys.end());
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  return keys;
+}
+
+}  // namespace
+
+void keep_leaders(const StepFlags& flags) {
+  const Plan plan = load_plan(flags.plan);
+  Spill blocks(plan.owners);
+  read_blocks(flags.folder, blocks);
+  const agent::SegmentSet segments(blocks.sources());
+  agent::BoardReader reader(blocks.sources());
+  StandardOutput output;
+  agent::SegmentWriter writer(output, {.compress = true});
+  std::vector<agent::TreeCursor> cursors;
+
+  agent::rewrite_scopes(
+      segments, writer, [&](TableId table, const Scope& scope, const agent::ScopeParts& parts) {
+        if (table == agent::kTrafficTable) return agent::copy_keys(parts, cursors, writer);
+        const std::vector<std::string> keys = leading_keys(plan, table, scope, reader);
+        const std::span<agent::TreeCursor> runs = open_parts(parts, &agent::ScopeEntry::run, cursors);
+        for (const std::string& key : keys) {
+          agent::Counts sum;
+          for (agent::TreeCursor& run : runs) {
+            if (run.seek(key)) sum += run.counts();
+          }
+          writer.add(key, sum);
+        }
+      });
+  writer.finish();
+}
+
+}  // namespace edgetop::cli
