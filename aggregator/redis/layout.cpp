@@ -35,7 +35,7 @@ std::string uppers_json(const Board& board) {
 
 std::vector<std::pair<const char*, std::string>> meta_of(const Board& board, const Edition& edition) {
   return {{"metric", printable(board.metric)},
-          {"value", name_of(board.value)},
+          {"value", std::string(name_of(board.value))},
           {"level", std::string(name_of(board.scope.level))},
           {"scope", printable(board.scope.name)},
           {"window", printable(edition.window)},

@@ -8,12 +8,9 @@ import json
 import re
 import statistics
 import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scenarios"))
-from harness import BIN, Agent, Fleet, Process, eventually, free_port  # noqa: E402
+from harness import BIN, Agent, Fleet, Process, eventually, free_port
+from measure import goal, new_fleet
 
 ROUNDS, SECONDS, COUNTED_REQUESTS = 5, 2, 3000
 BROWSER = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0 Safari/537.36"
@@ -66,27 +63,21 @@ def instructions(fleet: Fleet, way: str) -> float:
     return int((nginx.folder / "counts").read_text().split("summary:")[1].split()[0]) / COUNTED_REQUESTS
 
 
-def cpu_seconds(process: Process) -> float:
-    """Finer than the clock ticks of /proc/PID/stat."""
-    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
-
-
 def one_round(nginx: Process, url: str, agent: Agent | None) -> tuple[float, float]:
     """Microseconds of nginx and of the agent for each request."""
     counted = agent.counter("lines_counted") if agent else 0
-    before = cpu_seconds(nginx), cpu_seconds(agent) if agent else 0
+    before = nginx.cpu_seconds(), agent.cpu_seconds() if agent else 0
     wrk = ["wrk", "-t1", "-c32", f"-d{SECONDS}s", "-s", "../traffic.lua", url]
     report = subprocess.run(wrk, cwd=nginx.folder, check=True, capture_output=True, text=True).stdout
     requests = int(re.findall(r"(\d+) requests in", report)[0])
     if agent:
         eventually("the agent to count all", lambda: agent.counter("lines_counted") >= counted + requests)
-    after = cpu_seconds(nginx), cpu_seconds(agent) if agent else 0
+    after = nginx.cpu_seconds(), agent.cpu_seconds() if agent else 0
     return (after[0] - before[0]) / requests * 1e6, (after[1] - before[1]) / requests * 1e6
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, Fleet(Path(folder)) as fleet:
+    with new_fleet() as fleet:
         (fleet.folder / "traffic.lua").write_text(TRAFFIC)
         aggregator = fleet.aggregator(plan={})
         log = {"path": fleet.folder / "access_log/access.log", "format": "edgetop"}
@@ -106,11 +97,5 @@ def main() -> None:
     for way in WAYS:
         nginx, agent = (statistics.median(each[way][part] for each in rounds) for part in (0, 1))
         print(f"{way:12}{counts[way]:14,.0f}{added[way]:8.1%}{nginx:10.2f}{agent:10.2f}{both[way]:9.2f}")
-    print(f"The module adds {added['module']:.1%} to nginx's instructions (goal: at most 3%).")
-    print(
-        f"Module and agent take {both['module'] / both['access_log']:.2f} of the CPU of log and agent (goal: under 1)."
-    )
-
-
-if __name__ == "__main__":
-    main()
+    goal("Instructions that the module adds, in %", 100 * added["module"], at_most=3)
+    goal("CPU of module and agent / log and agent", both["module"] / both["access_log"], at_most=1)

@@ -1,24 +1,20 @@
 """How fast one of a week's stored boards is served, at rest and while the fleet merges."""
 
-import argparse
 import http.client
 import json
 import random
 import statistics
-import sys
-import tempfile
 import time
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scenarios"))
-
-from harness import PAST, QUICK_PLAN, Agent, Aggregator, Fleet, Hit, eventually  # noqa: E402
-from harness.traffic import METRICS  # noqa: E402
+from harness import QUICK_PLAN, Agent, Aggregator, Hit, eventually
+from harness.traffic import METRICS
+from measure import goal, new_fleet
 
 HOURS = 7 * 24
+PAST = (int(time.time()) // 3600 - 2 * HOURS) * 3600
+DOMAINS = 50  # with boards in every hour of the week
 NODES = 3
 KEYS = 100  # for each domain and hour, so that most boards are full
-TARGET_MS = 5
 PAUSE = 0.002  # between requests: below the server's limit for one client
 
 
@@ -88,15 +84,13 @@ def print_times(name: str, times: list[float]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--domains", type=int, default=50, help="with boards in every hour of the week")
-    domains = parser.parse_args().domains
+    domains = DOMAINS
     plan = QUICK_PLAN | {
-        "windows": [{"name": "hour", "length": "1h", "allowed_lateness": "3650d"}],
+        "windows": [{"name": "hour", "length": "1h", "allowed_lateness": "31d"}],
         "pinned": [],
     }
 
-    with tempfile.TemporaryDirectory() as folder, Fleet(Path(folder)) as fleet:
+    with new_fleet() as fleet:
         aggregator = fleet.aggregator(plan)
         agents = [fleet.agent(f"edge-{index}", [aggregator]) for index in range(NODES)]
         aggregator.wait_for_nodes(*(agent.config["node"] for agent in agents))
@@ -127,13 +121,5 @@ def main() -> None:
 
     print(f"One of {HOURS * (domains + 2) * len(METRICS):,} stored boards, in ms")
     print(f"{'':<15}{'requests':>9}{'median':>9}{'p99':>9}{'max':>9}")
-    rest = print_times("at rest", at_rest)
-    busy = print_times("during a merge", merging)
-    verdict = "met" if busy < TARGET_MS else "MISSED"
-    print(
-        f"p99 during a merge is {busy / rest:.1f} times that at rest; the target of {TARGET_MS} ms is {verdict}"
-    )
-
-
-if __name__ == "__main__":
-    main()
+    print_times("at rest", at_rest)
+    goal("p99 during a merge, in ms", print_times("during a merge", merging), at_most=5)

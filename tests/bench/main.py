@@ -1,0 +1,39 @@
+"""The parts of scripts/bench."""
+
+import argparse
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scenarios"))
+
+import large_fleet  # noqa: E402
+import live  # noqa: E402
+import nginx_module  # noqa: E402
+import replay  # noqa: E402
+import report  # noqa: E402
+import scale  # noqa: E402
+import serving  # noqa: E402
+import spark  # noqa: E402
+
+PARTS = {
+    "report": report.main,
+    "scale": scale.main,
+    "path": replay.whole_path,
+    "steady": live.steady,
+    "latency": live.latency,
+    "on-demand": live.on_demand,
+    "today": live.today,
+    "serving": serving.main,
+    "nginx": nginx_module.main,
+    "agents": replay.many_agents,
+    "busy": replay.busy_nodes,
+    "fleet": large_fleet.main,
+    "spark": spark.main,
+}
+
+parser = argparse.ArgumentParser(prog="scripts/bench")
+parser.add_argument("parts", nargs="+", choices=PARTS)
+for name in parser.parse_args(sys.argv[1:] or PARTS).parts:
+    about = PARTS[name].__doc__ or sys.modules[PARTS[name].__module__].__doc__ or ""
+    print(f"\n== {name}: {about.splitlines()[0]}")
+    PARTS[name]()

@@ -1,0 +1,65 @@
+"""edgetop report on the reference job, beside DuckDB and GoAccess. Each figure is the best of three runs."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import reference
+from measure import WORK, Cost, cost_of, goal
+
+JSON_FORMAT = {
+    "host": "$host",
+    "client": "$remote_addr",
+    "time": "$time_local",
+    "request": "$request",
+    "status": "$status",
+    "bytes": "$body_bytes_sent",
+    "referer": "$http_referer",
+    "agent": "$http_user_agent",
+    "cache": "$upstream_cache_status",
+}
+
+
+def best(name: str, folder: Path, *flags: object, rows: tuple[int, str] | None = None) -> Cost:
+    runs = [
+        reference.report(folder, *reference.logs_in(folder), *flags, stderr=subprocess.DEVNULL)
+        for _ in range(3)
+    ]
+    assert {found for _, found in runs} == {rows or reference.duckdb()[1]}, f"{name}: wrong rows"
+    return min((cost for cost, _ in runs), key=lambda it: it.wall).show(name)
+
+
+def goaccess() -> None:
+    with reference.generated(lines=reference.LINES // 10) as folder:
+        formats = ['--log-format=%v %h %^[%d:%t %^] "%r" %s %b "%R" "%u" %T %C', "--date-format=%d/%b/%Y"]
+        flags = [*formats, "--time-format=%T", "--no-query-string", "--no-progress", "-o", WORK / "out.json"]
+        command = ["goaccess", *reference.logs_in(folder), *flags]
+        cost_of(command, stderr=subprocess.DEVNULL).show("GoAccess, a tenth of the lines")
+
+
+def main() -> None:
+    duckdb, _ = reference.duckdb()
+    one = best("report, one thread", reference.logs(), "--threads", 1)
+    goal("CPU / DuckDB's", one.cpu / duckdb.cpu, at_most=1 / 6)
+    goal("Memory / DuckDB's", one.memory / duckdb.memory, at_most=1 / 4)
+    two = best("report, two threads", reference.logs(), "--threads", 2)
+    goal("Speed / one thread's", one.wall / two.wall, at_least=1.7)
+    small = best(
+        "report, one thread, --memory 256MiB", reference.logs(), "--threads", 1, "--memory", "256MiB"
+    )
+    goal("Time / that without a cap", small.wall / one.wall, at_most=2)
+
+    with reference.generated(shape="json") as folder:
+        as_json = best(
+            "report, one thread, JSON lines", folder, "--threads", 1, "--format", json.dumps(JSON_FORMAT)
+        )
+    goal("CPU / that of plain lines", as_json.cpu / one.cpu, at_most=2)
+
+    for shape in "domain", "url":
+        with reference.generated(shape=shape) as folder:
+            _, rows = reference.report(
+                folder, *reference.logs_in(folder), "--threads", 1, stderr=subprocess.DEVNULL
+            )
+            skewed = best(f"report, two threads, 90% on one {shape}", folder, "--threads", 2, rows=rows)
+        goal("Time / that of the reference job", skewed.wall / two.wall, at_most=1)
+    goaccess()
