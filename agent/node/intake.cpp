@@ -55,7 +55,8 @@ void Intake::start_counting(const State& state) {
 bool Intake::step() {
   const Instant now = settings_.clock();
   bool more = false;
-  if (counter_) {
+  // Lines that came after a new plan must not be counted under the old.
+  if (counter_ && !plans_wait(*store_.state())) {
     counter_->set_clock(to_time(now));
     const Count before = counter_->lines().read;
     for (const auto& [name, input] : inputs_) more = (!is_full() && input->read(*counter_, now)) || more;
@@ -91,8 +92,13 @@ Time Intake::watermark(const State& state, Instant now) const {
   return std::max(mark, state.watermark);
 }
 
+bool Intake::plans_wait(const State& state) const {
+  const std::lock_guard lock(plans_mutex_);
+  return offered_ != state.plans;
+}
+
 bool Intake::is_due(const State& state, Instant now) const {
-  if (const std::lock_guard lock(plans_mutex_); offered_ != state.plans) return true;
+  if (plans_wait(state)) return true;
   if (!counter_) return false;
   if (is_full()) return true;
   if (std::any_of(inputs_.begin(), inputs_.end(), [](const auto& it) { return it.second->wants_commit(); }))

@@ -22,6 +22,7 @@ class Intake {
   void start_counting(const State& state);
   bool is_full() const;
   Time watermark(const State& state, Instant now) const;
+  bool plans_wait(const State& state) const;
   bool is_due(const State& state, Instant now) const;
   bool try_commit(Instant now);
   void commit(Instant now);

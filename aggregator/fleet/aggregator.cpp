@@ -71,7 +71,10 @@ void Aggregator::receive(Peer& peer, wire::FromAgent message) {
   if (std::holds_alternative<wire::Hello>(message)) throw Error("it said hello twice");
   node->heard_at = fleet.now();
   const auto* progress = std::get_if<wire::Progress>(&message);
-  if (progress == nullptr) return fleet.deliver(*node, std::move(message));
+  if (progress == nullptr) {
+    fleet.deliver(*node, std::move(message));
+    return parts_->ledger.start_due();
+  }
   const bool first = !node->has_reported;
   fleet.roster.take_progress(*node, *progress);
   parts_->attempt("read the stored windows", [&] { parts_->ledger.note(*node, first); });

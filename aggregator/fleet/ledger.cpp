@@ -63,6 +63,7 @@ void Ledger::tick() {
       follow({range, window.name});
   }
 
+  due_.clear();
   for (auto place = followed_.begin(); place != followed_.end();) {
     Followed& followed = place->second;
     const Window* window = plan->find_window(place->first.second);
@@ -73,6 +74,15 @@ void Ledger::tick() {
     place = over ? followed_.erase(place) : std::next(place);
   }
   for (const auto& [node, stored] : std::exchange(confirmations_, {})) node->peer->send(stored);
+  start_due();
+}
+
+void Ledger::start_due() {
+  for (; running_ < kMostCertifying && !due_.empty(); due_.pop_front()) {
+    Followed& followed = *due_.front();
+    Standing standing = standing_of(followed.window, fleet_.roster.nodes(), to_time(fleet_.now()));
+    if (standing.work != Standing::Work::none) fleet_.spawn(certify(followed, std::move(standing)));
+  }
 }
 
 bool Ledger::waits_for_nodes(Followed& followed) {
@@ -103,17 +113,15 @@ bool Ledger::attend(Followed& followed) {
   if (window.record && window.record->imported != 0) return confirm(window);
   if (!window.record && waits_for_nodes(followed)) return false;
 
-  Standing standing = standing_of(window, fleet_.roster.nodes(), to_time(now));
+  const Standing standing = standing_of(window, fleet_.roster.nodes(), to_time(now));
   if (standing.work != Standing::Work::none) {
     // After a restart the others are about to come back, and a patch would cost exactness.
     const auto just_left = [&](const auto& it) {
       const Node& node = *fleet_.roster.find(it.first);
       return !node.is_present() && now < node.heard_at + fleet_.grace();
     };
-    if (running_ < kMostCertifying &&
-        std::none_of(window.contributions.begin(), window.contributions.end(), just_left)) {
-      fleet_.spawn(certify(followed, std::move(standing)));
-    }
+    if (std::none_of(window.contributions.begin(), window.contributions.end(), just_left))
+      due_.push_back(&followed);
     return false;
   }
   update_edition(window, standing);

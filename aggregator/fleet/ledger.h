@@ -13,6 +13,8 @@ class Ledger {
   // Call after each of its reports. `first` is for the first of a connection.
   void note(const Node& node, bool first);
   void tick();
+  // Between ticks: goes on with the windows that wait for their turn, as after an outage.
+  void start_due();
   bool follows(const WindowName& name) const { return followed_.contains(name); }
 
  private:
@@ -36,6 +38,7 @@ class Ledger {
   std::map<WindowName, Followed> followed_;
   std::map<Node*, wire::Stored> confirmations_;
   bool look_for_unsettled_ = true;
+  std::deque<Followed*> due_;  // as of the last tick
   std::size_t running_ = 0;
 };
 

@@ -6,7 +6,7 @@ _edgetop() {
   if [[ ${program##*/} == edgetop ]] && ((COMP_CWORD > 1)); then command=("${COMP_WORDS[1]}"); fi
 
   if [[ $word == -* ]]; then
-    choices=$("$program" "${command[@]}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*')
+    choices=$("$program" "${command[@]}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*' | sort -u)
   elif [[ ${program##*/} == edgetop ]] && ((COMP_CWORD == 1)); then
     choices=$("$program" --help 2>/dev/null | sed -nE '/^(Subc|C)ommands:/,/^$/s/^  ([a-z]+) .*/\1/p')
   else

@@ -46,7 +46,7 @@ def test_the_rows_equal_a_reports_though_a_worker_is_killed(fleet):
     cluster.workers[0].kill()
     eventually("the backfill to end", lambda: not driver.running, timeout=300)
 
-    assert driver.wait() == 0 and "Lost task" in driver.output()
+    assert driver.wait() == 0 and "Lost executor" in driver.output()
     assert "205,001 read, 205,000 counted, 1 rejected" in driver.output()
     aggregator = fleet.aggregator(json.loads(plan.read_text()))
     for outcome in "stored", "unchanged":
@@ -72,5 +72,5 @@ def test_a_cut_off_archive_fails_the_job_by_name(tmp_path):
 
     result = backfill_alone(tmp_path, log, "--output", tmp_path / "boards")
 
-    assert result.returncode == 1 and f"backfill.py: edgetop: {log}" in result.stderr, result.stderr[-2000:]
+    assert result.returncode == 1 and f"backfill.py: edgetop: {log}" in result.stdout, result.stdout
     assert list((tmp_path / "boards").iterdir()) == []

@@ -1,5 +1,6 @@
 """Six real servers get the same awkward requests, and their logs give the boards that those call for."""
 
+import re
 import socket
 import subprocess
 import tempfile
@@ -133,9 +134,11 @@ def test_varnish(folder: Path) -> None:
 
 def test_haproxy(folder: Path) -> None:
     served = serve(servers.haproxy, folder, "access.log")
-    expect_boards(
-        folder / "access.log", "auto", [replace(as_a_proxy_logs_it(one), domain="-") for one in served]
-    )
+    # HAProxy logs the size of its own form of the headers, which no client sees.
+    sizes = [int(size) for size in re.findall(rb"/\d+ \d{3} (\d+) ", (folder / "access.log").read_bytes())]
+    assert all(one.bytes < size <= one.bytes_with_headers for one, size in zip(served, sizes, strict=True))
+    logged = [replace(as_a_proxy_logs_it(one), domain="-", bytes=size) for one, size in zip(served, sizes)]
+    expect_boards(folder / "access.log", "auto", logged)
 
 
 def test_squid(folder: Path) -> None:

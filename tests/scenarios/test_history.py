@@ -79,7 +79,7 @@ def test_what_the_fleet_counted_is_replaced_only_on_request(fleet):
         "the hour to be final", lambda: aggregator.get("boards", at=PAST)["boards"][0]["state"] == "final"
     )
 
-    assert "--replace" in import_into(aggregator).stdout
+    eventually("the fleet to let it go", lambda: "--replace" in import_into(aggregator).stdout)
     aggregator.expect_boards(plain_boards(counted, metrics=METRICS))
     assert "stored" in import_into(aggregator, FIXTURES / "backfill_v1", "--replace").stdout
 

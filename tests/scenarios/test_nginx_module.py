@@ -76,29 +76,26 @@ def under_load(fleet, nginx):
         wrk.kill()
 
 
+def current(aggregator, metric, level="global", scope=""):
+    """From the node itself: a pinned board may be a refresh behind."""
+    return aggregator.get("top", metric=metric, level=level, scope=scope, window="day", node="*")
+
+
 def assert_same_boards(first, second):
     scopes = [("global", ""), *(("domain", name) for name in first.get("scopes")["domains"])]
     assert len(scopes) > 1
     for metric in first.get("plan")["metrics"]:
         for level, scope in scopes:
-            query = {"metric": metric["name"], "level": level, "scope": scope, "window": "day"}
-
-            def both_proved():
-                both = [aggregator.get("top", **query) for aggregator in (first, second)]
-                return all(board["exact"] for board in both) and both
-
-            one, other = eventually(f"both to prove {query}", both_proved)
-            assert (one["rows"], one["total"]) == (other["rows"], other["total"]), query
+            one, other = (current(aggregator, metric["name"], level, scope) for aggregator in (first, second))
+            assert (one["rows"], one["total"]) == (other["rows"], other["total"]), (metric, scope)
+            assert one["exact"] and other["exact"] and (one["rows"] or scope)
 
 
-def value_of(aggregator, url):
-    return dict(rows_of(aggregator.get("top", metric="top_url_pv", window="day"))).get(url)
-
-
-def send_until_counted(nginx, aggregator, path):
+def send_until_counted(nginx, aggregator):
     eventually(
-        f"{path} on the board",
-        lambda: nginx.send([Hit(path=path)]) and value_of(aggregator, f"a.example{path}"),
+        "a request on the board",
+        lambda: nginx.send([Hit("probe.example")])
+        and aggregator.get("top", scope="probe.example", window="day")["rows"],
     )
 
 
@@ -186,7 +183,7 @@ def test_odd_requests_and_fields_give_the_same_keys_as_in_a_log(fleet):
         "tag": "t1",
         "remote_user": "a user",
     }.items():
-        assert key in dict(rows_of(by_ring.get("top", metric=f"by_{metric}", window="day")))
+        assert key in dict(rows_of(current(by_ring, f"by_{metric}")))
 
 
 def test_with_the_agent_paused_every_request_is_answered_and_counted_or_dropped(fleet):
@@ -221,7 +218,7 @@ def test_nginx_runs_without_an_agent_and_finds_the_ring_later(fleet):
     nginx.wait_for_output("is edgetop-agent running")
 
     agent, aggregator = counting(fleet, {"ring": ring, "size": "4MiB"})
-    send_until_counted(nginx, aggregator, "/found")
+    send_until_counted(nginx, aggregator)
     agent.stop()
     served = nginx.send(random_hits(1, 200))
     agent.start()
@@ -269,6 +266,7 @@ def test_a_ring_of_random_bytes_costs_neither_side_a_crash(fleet, mode):
         agent.wait_for_output("the ring was overwritten")
         wait_for_traffic(nginx)
 
+    send_until_counted(nginx, aggregator)
     served = nginx.send([Hit(domain="after.example")] * 3)
     aggregator.expect_board(
         plain_top(served, "url"), metric="top_url_pv", level="domain", scope="after.example", window="day"

@@ -132,7 +132,9 @@ def test_a_domains_new_owner_gets_no_history_and_its_old_one_no_future(fleet):
     aggregator, agent, tokens = start(fleet, plan, [Hit("shop.example", "/before", before)])
     aggregator.expect_board([("shop.example/before", 1)], scope="shop.example", window="short", at=before)
     aggregator.plan["owners"] = {"shop.example": "rival"}
+    seen = len(agent.output())
     assert "reloaded" in aggregator.reload()
+    agent.wait_for_output("counting", after=seen)
 
     def sold():
         now = int(time.time())

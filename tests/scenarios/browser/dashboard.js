@@ -1,6 +1,6 @@
 // Walks the dashboard of a running demo, first as an operator and then as a customer.
 import assert from "node:assert/strict";
-import { appendFile } from "node:fs/promises";
+import { appendFileSync } from "node:fs";
 import {
   board,
   checkOnPhone,
@@ -77,7 +77,8 @@ await walk({
     await settled(page);
     const [, day, month, year, clock] = new Date().toUTCString().split(" ");
     const line = given.hostile_line.replace("TIME", `${day}/${month}/${year}:${clock} +0000`);
-    await appendFile(given.log, line.repeat(5000));
+    // In one write, since the demo writes there too.
+    appendFileSync(given.log, line.repeat(5000));
     for (const [metric, key] of Object.entries(given.hostile_keys)) {
       await board(page, metric)
         .locator("tbody tr:first-child", { hasText: key })
