@@ -29,6 +29,11 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+// Such a log would pass for its first line with extra fields.
+bool has_only_returns(std::string_view text) {
+  return text.find('\n') >= text.size() - 1 && std::ranges::count(text, '\r') >= 2;
+}
+
 // Thousands of logs of one format would each earn the same advice.
 bool is_new_advice(const std::string& advice) {
   static std::mutex mutex;
@@ -149,8 +154,13 @@ void LogParser::read_unusual_line(std::string_view line, ParserRoom& room) {
 }
 
 Batch LogParser::parse(std::string_view& text, ParserRoom& room) {
-  if (automatic_ && preset_.empty()) detect(text, room);
+  const bool bare_returns = !saw_record_ && has_only_returns(text);
+  if (automatic_ && preset_.empty() && !bare_returns) detect(text, room);
   room.clear();
+  if (bare_returns) {
+    const std::string_view line = take_line(text);
+    room.reject(line, line.find('\r') + 1, "the line", "ends in CR alone; convert the log with tr '\\r' '\\n'");
+  }
   while (!text.empty() && room.lines < kBatchRecords) {
     if (settled()) reader_->read_ordinary_lines(text, room);
     if (text.empty() || room.lines == kBatchRecords) break;

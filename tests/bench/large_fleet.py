@@ -70,7 +70,7 @@ def main() -> None:
         memory = aggregator.peak_memory()
         boards = check_rows(aggregator, hour, arguments)
     print(
-        f"{boards:,} exact boards in {took:.0f} s, with {cpu:.0f} s of the aggregator's CPU and {sent // MIB:,} MiB"
+        f"{boards:,} exact boards in {took:.0f} s: {cpu:.0f} s of aggregator CPU, {sent // MIB:,} MiB sent"
     )
     goal(f"Times {STEP}, in minutes of CPU", cpu * STEP / 60, at_most=15)
     goal("Peak memory, in GiB", memory / MIB / 1024, at_most=4)

@@ -23,7 +23,8 @@ WAYS = {
 CONFIG = """
 load_module {module}; daemon off; master_process off; pid nginx.pid; timer_resolution 100ms; events {{}}
 http {{
-  client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
+  client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
+  uwsgi_temp_path temp; scgi_temp_path temp;
   log_format edgetop '$host $remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent '
                      '"$http_referer" "$http_user_agent" $request_time $upstream_cache_status';
   keepalive_requests 10000000; {way}
@@ -35,7 +36,8 @@ local requests = {{}}
 function init()
   for i = 1, 20000 do
     requests[i] = wrk.format("GET", "/images/" .. math.floor(1e6 ^ math.random()) .. ".jpg",
-      {{Host = "img" .. i % 20 .. ".example.com", Referer = {json.dumps(REFERER)}, ["User-Agent"] = {json.dumps(BROWSER)}}})
+      {{Host = "img" .. i % 20 .. ".example.com", Referer = {json.dumps(REFERER)},
+       ["User-Agent"] = {json.dumps(BROWSER)}}})
   end
 end
 function request() return requests[math.random(#requests)] end

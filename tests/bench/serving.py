@@ -50,7 +50,8 @@ class Reader:
         for _ in range(count):
             target = (
                 f"/api/v1/top?metric={self.draw.choice(list(METRICS))}&window=hour"
-                f"&scope={self.draw.randrange(self.domains)}.example&at={PAST + 3600 * self.draw.randrange(HOURS)}"
+                f"&scope={self.draw.randrange(self.domains)}.example"
+                f"&at={PAST + 3600 * self.draw.randrange(HOURS)}"
             )
             start = time.perf_counter()
             self.connection.request("GET", target)

@@ -62,7 +62,8 @@ def test_the_example_builds_against_the_library_and_reaches_a_board(prefix, flee
         "LD_LIBRARY_PATH": str(library.parent),
     }
     build = {
-        "pkg-config": "cc -std=c99 -Wall -Wextra -Werror example.c $(pkg-config --cflags --libs edgetop) -o example",
+        "pkg-config": "cc -std=c99 -Wall -Wextra -Werror example.c"
+        " $(pkg-config --cflags --libs edgetop) -o example",
         "cmake": f"cmake -G Ninja -DCMAKE_PREFIX_PATH={prefix} . && ninja",
     }
     output_of("sh", "-c", build[tool], cwd=folder, env=env)

@@ -25,7 +25,8 @@ function request()
   local function pick(n) return math.floor(n ^ math.random()) end
   return wrk.format("GET", "/" .. pick(300) .. "?v=" .. pick(9), {
     Host = "Site" .. pick(4) .. ".example:80", Referer = "https://from.example/" .. pick(200),
-    ["User-Agent"] = 'browser "' .. pick(50), ["X-Status"] = 403 + pick(3), ["X-Body"] = string.rep("x", pick(99))})
+    ["User-Agent"] = 'browser "' .. pick(50), ["X-Status"] = 403 + pick(3),
+    ["X-Body"] = string.rep("x", pick(99))})
 end
 """
 
@@ -148,7 +149,8 @@ def test_odd_requests_and_fields_give_the_same_keys_as_in_a_log(fleet):
           location / {{ return 200 ok; }}
           location /off {{ edgetop off; access_log off; return 200; }}
           location /closed {{ return 444; }}
-          location /cached {{ proxy_pass http://127.0.0.1:{origin}; proxy_cache cache; proxy_cache_valid 1h; }}
+          location /cached {{ proxy_pass http://127.0.0.1:{origin};
+                              proxy_cache cache; proxy_cache_valid 1h; }}
         }}""",
     )
     _, by_log = counting(fleet, {"path": log, "format": log_format}, plan)

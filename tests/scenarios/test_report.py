@@ -112,3 +112,12 @@ def test_a_wrong_flag_is_named(log, flags, named):
     result = run("edgetop", "report", log, *flags.split())
 
     assert (result.returncode, result.stdout) == (2, "") and named in result.stderr
+
+
+@pytest.mark.parametrize("format", ["auto", "edgetop", "w3c"])
+def test_lines_that_end_in_a_carriage_return_alone_are_not_taken_for_one(log, format):
+    log.write_text(Hit().line() * 3, newline="\r")
+
+    result = run("edgetop", "report", log, "--format", format)
+
+    assert (result.returncode, result.stdout) == (1, "") and "CR alone" in result.stderr
