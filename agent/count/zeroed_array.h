@@ -17,12 +17,14 @@ std::unique_ptr<void, FreeZeroed> allocate_zeroed(std::size_t bytes);
 // A fixed number of plain values whose bytes start as zero.
 template <typename T>
 class ZeroedArray {
+  static constexpr std::size_t kEach = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+
  public:
   ZeroedArray() = default;
-  explicit ZeroedArray(std::size_t size) : memory_(allocate_zeroed(size * sizeof(T))), size_(size) {}
+  explicit ZeroedArray(std::size_t size) : memory_(allocate_zeroed(size * kEach)), size_(size) {}
 
   std::size_t size() const { return size_; }
-  std::size_t bytes() const { return size_ * sizeof(T); }
+  std::size_t bytes() const { return size_ * kEach; }
   T* begin() const { return static_cast<T*>(memory_.get()); }
   T* end() const { return begin() + size_; }
   T& operator[](std::size_t index) const { return begin()[index]; }

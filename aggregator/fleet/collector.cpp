@@ -97,8 +97,10 @@ bool Collector::plan_round(std::vector<Item>& batch) {
   bool any = false;
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (batch[i].done) continue;
-    for (Question& question : rounds[i])
-      queues_[question.source].push_back({&batch[i], std::move(question), true});
+    for (Question& question : rounds[i]) {
+      std::deque<Asked>& queue = queues_[question.source];
+      queue.push_back({&batch[i], std::move(question), true});
+    }
     any = true;
   }
   return any;

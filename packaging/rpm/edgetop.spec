@@ -7,7 +7,6 @@
 %global completions %{_datadir}/bash-completion/completions
 # Each program's private libraries are neither offered to other packages nor asked of them.
 %global __provides_exclude_from ^%{_libdir}/edgetop
-%{_datadir}/edgetop
 %global __requires_exclude ^lib(fmt|spdlog|cctz|prometheus-cpp-core)[.]so
 
 %global blurb %{expand:edgetop makes exact top-N boards for each domain and customer of a CDN.
@@ -116,6 +115,7 @@ fi\
 %dir %{_datadir}/doc/edgetop
 %{_bindir}/edgetop
 %{_libdir}/edgetop
+%{_datadir}/edgetop
 %{_mandir}/man1/edgetop.1*
 %{_mandir}/man5/edgetop-plan.json.5*
 %{completions}/edgetop
