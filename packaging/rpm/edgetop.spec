@@ -19,6 +19,7 @@ Summary:        Exact top-N boards for a CDN
 # With the libraries that are linked in or carried along.
 License:        MIT AND Apache-2.0 AND BSD-3-Clause AND X11
 Group:          Applications/Internet
+Packager:       The edgetop authors <edgetop@example.org>
 Requires:       tzdata
 
 %description
@@ -47,12 +48,12 @@ Recommends:     edgetop
 %{blurb}
 This package has the central service, with the dashboard and the API.
 
-%package -n libedgetop
+%package -n libedgetop1
 Summary:        Hands the requests of a server to the agent
 Group:          System Environment/Libraries
 License:        MIT
 
-%description -n libedgetop
+%description -n libedgetop1
 %{blurb}
 This C library hands requests to the agent through shared memory.
 
@@ -60,7 +61,7 @@ This C library hands requests to the agent through shared memory.
 Summary:        Development files of libedgetop
 Group:          Development/Libraries
 License:        MIT
-Requires:       libedgetop%{?_isa} = %{version}-%{release}
+Requires:       libedgetop1%{?_isa} = %{version}
 
 %description -n libedgetop-devel
 %{blurb}
@@ -72,7 +73,8 @@ cp "%{checkout}/LICENSE" .
 %build
 # Only the library's files depend on the name of the library folder.
 cmake -S "%{checkout}" -B library --preset release --log-level=WARNING \
-  -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_libdir}
+  -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_libdir} \
+  -DCMAKE_INSTALL_SO_NO_EXE=OFF -DCMAKE_SHARED_LINKER_FLAGS=-Wl,--hash-style=both
 cmake --build library --target libedgetop
 
 %install
@@ -83,6 +85,8 @@ for program in edgetop edgetop-agent edgetop-aggregator; do
   "%{checkout}/packaging/rpm/relink" "%{checkout}/build" $program "$DESTDIR"
   install -m 644 LICENSE "$DESTDIR%{_datadir}/licenses/$program/"
 done
+install -D -m 644 LICENSE "$DESTDIR%{_datadir}/licenses/libedgetop1/LICENSE"
+gzip -9n "$DESTDIR%{_mandir}"/man*/*
 mkdir "$DESTDIR%{_sysconfdir}"
 mv "$DESTDIR%{_datadir}/edgetop/config" "$DESTDIR%{_sysconfdir}/edgetop"
 
@@ -105,8 +109,8 @@ fi\
 %service_scripts agent
 %service_scripts aggregator
 
-%post -n libedgetop -p /sbin/ldconfig
-%postun -n libedgetop -p /sbin/ldconfig
+%post -n libedgetop1 -p /sbin/ldconfig
+%postun -n libedgetop1 -p /sbin/ldconfig
 
 %files
 %license %{_datadir}/licenses/edgetop
@@ -144,8 +148,8 @@ fi\
 %{_mandir}/man[58]/edgetop-aggregator.*
 %{completions}/edgetop-aggregator
 
-%files -n libedgetop
-%license LICENSE
+%files -n libedgetop1
+%license %doc %{_datadir}/licenses/libedgetop1
 %{_libdir}/libedgetop.so.1*
 
 %files -n libedgetop-devel
