@@ -1,4 +1,6 @@
-edgetop_library(service . protocol_plan spdlog::spdlog)
+edgetop_library(service . protocol_plan)
+# Debian's shared spdlog needs a newer libstdc++ than RHEL 9 has, so the rpms could not carry it.
+target_link_libraries(service PRIVATE spdlog::spdlog_header_only)
 
 edgetop_library(service_net net service protocol_wire Boost::headers OpenSSL::SSL)
 # Boost 1.74 does not know that clang has coroutines.

@@ -46,8 +46,8 @@ void warn_if_geo_is_lacking(const Plan& plan, const Geo& geo) {
 Wanted wanted_by(std::span<const Plan* const> plans) {
   if (plans.empty()) return {};
   Wanted wanted{.time_zone = plans.back()->time_zone, .plan = plans.back()};
-  for (std::size_t newest = plans.size(); newest-- > 0;) {
-    for (std::string& variable : plans[newest]->variables()) {
+  for (auto plan = plans.rbegin(); plan != plans.rend(); ++plan) {
+    for (std::string& variable : (*plan)->variables()) {
       if (wanted.variables.size() < kMaxVariables && std::ranges::count(wanted.variables, variable) == 0) {
         wanted.variables.push_back(std::move(variable));
       }

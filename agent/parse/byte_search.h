@@ -23,7 +23,7 @@ inline std::uint64_t load_word(const char* at) {
   return std::endian::native == std::endian::little ? word : __builtin_bswap64(word);
 }
 
-constexpr std::uint64_t each_byte(unsigned char byte) { return 0x0101010101010101 * byte; }
+constexpr std::uint64_t each_byte(unsigned char byte) { return 0x0101010101010101U * byte; }
 
 struct PortableSearch {
   // The first `a` or `b` from `at`, else `end`.

@@ -7,7 +7,7 @@
 %global completions %{_datadir}/bash-completion/completions
 # Each program's private libraries are neither offered to other packages nor asked of them.
 %global __provides_exclude_from ^%{_libdir}/edgetop
-%global __requires_exclude ^lib(fmt|spdlog|cctz|prometheus-cpp-core)[.]so
+%global __requires_exclude ^lib(fmt|cctz|prometheus-cpp-core)[.]so
 
 %global blurb %{expand:edgetop makes exact top-N boards for each domain and customer of a CDN.
 It counts on the edge nodes and sends only what the answer needs.}

@@ -81,7 +81,7 @@ struct SimulatedBoard::Source {
   }
 };
 
-SimulatedBoard::Dictionary::Dictionary(std::vector<std::string> given) : sorted(given) {
+SimulatedBoard::Dictionary::Dictionary(const std::vector<std::string>& given) : sorted(given) {
   std::sort(sorted.begin(), sorted.end());
   for (std::uint32_t place = 0; place < sorted.size(); ++place) place_of.emplace(sorted[place], place);
   for (const std::string& key : given) places.push_back(place_of.at(key));
@@ -111,7 +111,7 @@ void SimulatedBoard::list_all(const Source& source) {
     texts.push_back(source.text(rank));
     if (source.value == Value::bytes) weights_.push_back(source.weight(rank));
   }
-  keys_ = std::make_shared<Dictionary>(std::move(texts));
+  keys_ = std::make_shared<Dictionary>(texts);
   if (source.key != "url") of_all_domains[source.key] = keys_;
 }
 
@@ -133,7 +133,7 @@ void SimulatedBoard::list_heaviest(const std::vector<Source>& sources) {
     weights_.push_back(source->weight(rank));
     rates_.push_back(source->rate(rank));
   }
-  keys_ = std::make_shared<Dictionary>(std::move(texts));
+  keys_ = std::make_shared<Dictionary>(texts);
 }
 
 SimulatedBoard::Items SimulatedBoard::on_node(std::uint64_t node) const {

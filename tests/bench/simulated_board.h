@@ -35,7 +35,7 @@ class SimulatedBoard {
 
  private:
   struct Dictionary {
-    explicit Dictionary(std::vector<std::string> given);
+    explicit Dictionary(const std::vector<std::string>& given);
 
     std::vector<std::string> sorted;
     std::vector<std::uint32_t> places;  // in the order given

@@ -51,7 +51,9 @@ struct World {
     return domains;
   }
 
-  double lines_in(Range range) const { return lines * ((range.end - range.start) / 3600.0s); }
+  double lines_in(Range range) const {
+    return lines * static_cast<double>((range.end - range.start) / 1s) / 3600;
+  }
 
   std::shared_ptr<SimulatedBoard> board(const std::string& key, Value value, const Scope& scope,
                                         Range range) {

@@ -125,7 +125,8 @@ TEST_F(Segments, KeysThatAreLongAlikeOrNoTextStayApart) {
   for (const std::string& stem : {std::string(), std::string(7, 'x'), std::string(9000, 'x')}) {
     for (const std::string& end :
          {std::string(), std::string(1, '\0'), std::string(9, '\0'), std::string("\xff"), std::string("x")}) {
-      some.push_back({Time{}, "d1.example", "/" + stem + end, "r" + stem + end, some.size() % 3});
+      some.push_back(
+          {Time{}, "d1.example", ("/" + stem).append(end), ("r" + stem).append(end), some.size() % 3});
     }
   }
   expect_true_answers({count(some), count(some)});
