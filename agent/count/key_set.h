@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstring>
-#include <optional>
 #include <vector>
 
 #include "agent/count/counts.h"
+#include "agent/count/prefetch.h"
 #include "agent/count/zeroed_array.h"
 
 namespace edgetop::agent {
@@ -27,6 +27,7 @@ class KeySet {
  public:
   // Names a key: its block in the arena, and its place there.
   using Ref = std::uint32_t;
+  static constexpr std::uint32_t kAnyDomain = ~std::uint32_t{0};
 
   // Must precede any `more` calls of the three below.
   void reserve(std::size_t more) {
@@ -34,8 +35,8 @@ class KeySet {
   }
 
   // Running these two over a batch first lets its cache misses overlap.
-  void prefetch_slot(std::uint64_t hash) const { __builtin_prefetch(&slots_[tag_of(hash) >> shift_]); }
-  void prefetch_key(std::uint64_t hash) const {
+  void prefetch_slot(std::uint64_t hash) const { prefetch(&slots_[tag_of(hash) >> shift_]); }
+  void prefetch_key(std::uint64_t hash, std::size_t text) const {
     const std::uint32_t tag = tag_of(hash);
     std::size_t at = tag >> shift_;
     while (slots_[at].tag != tag) {
@@ -43,22 +44,24 @@ class KeySet {
       at = (at + 1) & (slots_.size() - 1);
     }
     const char* key = reinterpret_cast<const char*>(&(*this)[slots_[at].ref]);
-    __builtin_prefetch(key);
-    __builtin_prefetch(key + 64);
+    prefetch(key);
+    prefetch(key + (sizeof(Key) + text) / 2);
+    prefetch(key + sizeof(Key) + text - 1);
   }
 
   // `domain` is for URLs.
-  Ref find_or_add(std::uint64_t hash, std::string_view text, std::optional<std::uint32_t> domain = {}) {
+  [[gnu::always_inline]] Ref find_or_add(std::uint64_t hash, std::string_view text,
+                                         std::uint32_t domain = kAnyDomain) {
     const std::uint32_t tag = tag_of(hash);
     for (std::size_t at = tag >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
       Slot& slot = slots_[at];
       if (slot.tag == 0) {
-        slot = {tag, add(domain.value_or(0), text)};
+        slot = {tag, add(domain, text)};
         return slot.ref;
       }
       if (slot.tag != tag) continue;
       const Key& key = (*this)[slot.ref];
-      if ((!domain || key.domain == *domain) && key.text() == text) return slot.ref;
+      if ((domain == kAnyDomain || key.domain == domain) && key.text() == text) return slot.ref;
     }
   }
 

@@ -26,8 +26,10 @@ class PairSet {
 
   void prefetch(KeySet::Ref key, std::uint32_t domain) const {
     const char* slot = reinterpret_cast<const char*>(&slots_[home(key, domain)]);
-    __builtin_prefetch(slot);
-    __builtin_prefetch(slot + 64);
+    agent::prefetch(slot);
+    agent::prefetch(slot + 64);
+    // Probes get long before it grows.
+    if (8 * size_ > 5 * slots_.size()) agent::prefetch(slot + 128);
   }
 
   // Returns whether the pair is new.

@@ -42,7 +42,7 @@ void Pane::add(const KeyedBatch& batch, Shard shard) {
     std::size_t count = 0;
     for (std::uint32_t i = 0; i < batch.size(); ++i) {
       chosen[count] = i;
-      count += !column.keys[i].empty() && shard.holds(column.hashes[i]) ? 1 : 0;
+      count += static_cast<int>(!column.keys[i].empty()) & static_cast<int>(shard.holds(column.hashes[i]));
     }
     const std::span<const std::uint32_t> records(chosen.data(), count);
     auto& [shape, keys, pairs] = tallies_[table];
@@ -52,7 +52,7 @@ void Pane::add(const KeyedBatch& batch, Shard shard) {
       keys.prefetch_slot(column.hashes[i]);
       if (domain[i] == kUnnumbered) domain[i] = number_domain(batch, i);
     }
-    for (const std::uint32_t i : records) keys.prefetch_key(column.hashes[i]);
+    for (const std::uint32_t i : records) keys.prefetch_key(column.hashes[i], column.keys[i].size());
 
     if (shape.starts_with_url) {
       for (const std::uint32_t i : records) {

@@ -52,8 +52,8 @@ Counts write_pairs(std::span<const Pair* const> pairs, const KeySet& keys, Segme
   Counts total;
   Counts sum;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    if (i + 2 * kAhead < pairs.size()) __builtin_prefetch(pairs[i + 2 * kAhead]);
-    if (i + kAhead < pairs.size()) __builtin_prefetch(&keys[pairs[i + kAhead]->key]);
+    if (i + 2 * kAhead < pairs.size()) prefetch(pairs[i + 2 * kAhead]);
+    if (i + kAhead < pairs.size()) prefetch(&keys[pairs[i + kAhead]->key]);
     sum += pairs[i]->counts;
     if (i + 1 < pairs.size() && pairs[i + 1]->key == pairs[i]->key) continue;
     writer.add(keys[pairs[i]->key].text(), sum);

@@ -79,16 +79,21 @@ void offer_by_user(const Pane::Tally& tally, const agent::PaneScopes& owners, Va
   const agent::Groups<const Pair*> by_user(users.size(), [&](auto put) {
     tally.pairs.for_each([&](const Pair& pair) { put(owners.user_of[pair.domain], &pair); });
   });
-  const std::uint64_t seed = agent::random_seed();
-  for (std::size_t user = 0; user < users.size(); ++user) {
+  // A key's number is its place in `sums`, if that place points back at it.
+  std::vector<std::pair<const Key*, Count>> sums;
+  for (std::size_t user = 0; user < users.size(); ++user, sums.clear()) {
     const std::span<const Pair*> pairs = by_user[user];
-    agent::PairSet sums(seed);
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-      if (i + kAhead < pairs.size()) __builtin_prefetch(pairs[i + kAhead]);
-      sums.reserve(1);
-      sums.add(pairs[i]->key, 0, pairs[i]->counts);
+      if (i + 2 * kAhead < pairs.size()) agent::prefetch(pairs[i + 2 * kAhead]);
+      if (i + kAhead < pairs.size()) agent::prefetch(&tally.keys[pairs[i + kAhead]->key].number);
+      Key& key = tally.keys[pairs[i]->key];
+      if (key.number >= sums.size() || sums[key.number].first != &key) {
+        key.number = static_cast<std::uint32_t>(sums.size());
+        sums.emplace_back(&key, 0);
+      }
+      sums[key.number].second = plus(sums[key.number].second, pairs[i]->counts.of(value));
     }
-    sums.for_each([&](const Pair& sum) { users[user].offer(tally.keys[sum.key], sum.counts.of(value)); });
+    for (const auto& [key, sum] : sums) users[user].offer(*key, sum);
   }
 }
 
