@@ -159,7 +159,8 @@ Batch LogParser::parse(std::string_view& text, ParserRoom& room) {
   room.clear();
   if (bare_returns) {
     const std::string_view line = take_line(text);
-    room.reject(line, line.find('\r') + 1, "the line", "ends in CR alone; convert the log with tr '\\r' '\\n'");
+    room.reject(line, line.find('\r') + 1, "the line",
+                "ends in CR alone; convert the log with tr '\\r' '\\n'");
   }
   while (!text.empty() && room.lines < kBatchRecords) {
     if (settled()) reader_->read_ordinary_lines(text, room);
