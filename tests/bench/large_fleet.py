@@ -69,9 +69,7 @@ def main() -> None:
         cpu, sent = aggregator.cpu_seconds() - before - live * took, wire() - sent - int(live_wire * took)
         memory = aggregator.peak_memory()
         boards = check_rows(aggregator, hour, arguments)
-    print(
-        f"{boards:,} exact boards in {took:.0f} s: {cpu:.0f} s of aggregator CPU, {sent // MIB:,} MiB sent"
-    )
+    print(f"{boards:,} exact boards in {took:.0f} s: {cpu:.0f} s of aggregator CPU, {sent // MIB:,} MiB sent")
     goal(f"Times {STEP}, in minutes of CPU", cpu * STEP / 60, at_most=15)
     goal("Peak memory, in GiB", memory / MIB / 1024, at_most=4)
     goal("The oldest that the live board got meanwhile, in s", max(lags), at_most=40)
