@@ -4,6 +4,7 @@
 
 #include "agent/count/pane.h"
 #include "agent/count/traffic_key.h"
+#include "agent/store/tree_union.h"
 
 namespace edgetop::agent {
 namespace {
@@ -80,12 +81,9 @@ bool BoardReader::offer_heads(const BoardId& board, const ScopeParts& scope, con
   const Count floors = sum_of(scope, &ScopeEntry::floor, board.value);
   if (floors == ~Count{0}) return false;
   const auto for_each_key = [&](auto visit) {
-    const std::span<TreeCursor> heads = open_parts(scope, &ScopeEntry::head, heads_);
-    for (TreeUnion keys(heads); keys.next();) {
+    for (TreeUnion keys(open_parts(scope, &ScopeEntry::head, heads_)); keys.next();) {
       Count unknown = floors;
-      for (const TreeCursor* head : keys.here()) {
-        unknown -= scope.parts[static_cast<std::size_t>(head - heads.data())].entry.floor.of(board.value);
-      }
+      for (const std::size_t part : keys.holders()) unknown -= scope.parts[part].entry.floor.of(board.value);
       const Count lower = keys.sum().of(board.value);
       visit(keys.key(), lower, plus(lower, unknown));
     }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "agent/count/traffic_key.h"
+#include "agent/store/tree_union.h"
 
 namespace edgetop::agent {
 namespace {

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace edgetop::agent {
+namespace {
+
+// Empty if all are at their end.
+std::string least_key(std::span<const TreeCursor> directories) {
+  std::optional<std::string_view> least;
+  for (const TreeCursor& directory : directories) {
+    if (directory.valid() && (!least || directory.key() < *least)) least = directory.key();
+  }
+  return std::string(least.value_or(""));
+}
+
+}  // namespace
 
 bool SegmentSet::starts_with_url(TableId table) const {
   return std::any_of(sources_.begin(), sources_.end(), [&](const Source& source) {
@@ -61,9 +73,12 @@ void SegmentSet::for_each(TableId table, Level level,
   std::vector<TreeCursor> directories = open_directories(table);
   const std::string first = directory_key(level, {});
   for (TreeCursor& directory : directories) directory.seek(first);
-  for (TreeUnion scopes(directories); scopes.next() && scopes.key().starts_with(first);) {
-    ScopeParts scope = gather(table, scopes.key(), directories);
-    visit(name_in(scopes.key()), scope);
+  for (std::string key = least_key(directories); key.starts_with(first); key = least_key(directories)) {
+    ScopeParts scope = gather(table, key, directories);
+    visit(name_in(key), scope);
+    for (TreeCursor& directory : directories) {
+      if (directory.valid() && directory.key() == key) directory.next();
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/store/blocks.h"
+#include "agent/store/running_key.h"
 
 // An immutable sorted map in blocks: leaves of prefix-coded entries, under blocks that name the last
 // key of each child. Writing or reading one holds a single block of each height in memory.
@@ -24,7 +25,7 @@ class TreeWriter {
     std::string bytes;  // only `used` of them count
     std::size_t used = 0;
     std::size_t entries = 0;
-    std::string last_key;
+    RunningKey last_key;
   };
 
   void add(std::size_t height, std::string_view key, std::string_view value);
@@ -43,7 +44,9 @@ class TreeCursor {
   void open(const FileReader& file, BlockRef root);
 
   bool valid() const { return valid_; }
-  std::string_view key() const { return leaf_->key(); }
+  std::string_view key() const { return leaf_->key.text(); }
+  // The key starts with at least this many bytes of the one before it.
+  std::size_t shared() const { return leaf_->shared; }
   std::string_view value() const { return leaf_->value; }
   Counts counts() const {
     Counts counts;
@@ -59,11 +62,11 @@ class TreeCursor {
   struct Place {
     Block block;
     Decoder rest;
-    std::string key_buffer;
-    std::size_t key_size = 0;
+    RunningKey key;
+    std::size_t shared = 0;
     std::string_view value;
 
-    std::string_view key() const { return {key_buffer.data(), key_size}; }
+    void read_first_entry();
     void read_entry();
   };
 
@@ -76,27 +79,6 @@ class TreeCursor {
   Place* leaf_ = nullptr;
   std::size_t top_ = 0;
   bool valid_ = false;
-};
-
-// Walks several trees at once, stopping at each distinct key.
-class TreeUnion {
- public:
-  // The cursors must stay where they are in memory.
-  explicit TreeUnion(std::span<TreeCursor> cursors);
-
-  // Moves to the next key, the first at the first call. False at the end.
-  bool next();
-  std::string_view key() const { return here_.front()->key(); }
-  // The cursors that are at that key.
-  std::span<TreeCursor* const> here() const { return here_; }
-  Counts sum() const;
-
- private:
-  void push(TreeCursor* cursor);
-  void sink(TreeCursor* cursor);
-
-  std::vector<TreeCursor*> waiting_;  // a min-heap by key
-  std::vector<TreeCursor*> here_;
 };
 
 }  // namespace edgetop::agent
