@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "agent/count/counts.h"
-#include "agent/count/prefetch.h"
 #include "agent/count/zeroed_array.h"
+#include "protocol/topn/prefetch.h"
 
 namespace edgetop::agent {
 

@@ -26,10 +26,10 @@ class PairSet {
 
   void prefetch(KeySet::Ref key, std::uint32_t domain) const {
     const char* slot = reinterpret_cast<const char*>(&slots_[home(key, domain)]);
-    agent::prefetch(slot);
-    agent::prefetch(slot + 64);
+    edgetop::prefetch(slot);
+    edgetop::prefetch(slot + 64);
     // Probes get long before it grows.
-    if (8 * size_ > 5 * slots_.size()) agent::prefetch(slot + 128);
+    if (8 * size_ > 5 * slots_.size()) edgetop::prefetch(slot + 128);
   }
 
   // Returns whether the pair is new.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "aggregator/fleet/survey.h"
 #include "protocol/topn/merge.h"
 

@@ -31,10 +31,12 @@ class Merge::Floors {
 
   Wide sum() const { return sum_; }
 
-  // The sum of most_unsent.
-  Wide most(std::string_view key) const {
-    return sum_ - static_cast<Count>(keys_.end() - std::upper_bound(keys_.begin(), keys_.end(), key));
+  // How many floors have a key that is not greater. A key sorts before a floor's if its place is lower.
+  std::size_t place_of(std::string_view key) const {
+    return static_cast<std::size_t>(std::upper_bound(keys_.begin(), keys_.end(), key) - keys_.begin());
   }
+  // The sum of most_unsent, for a key of that place.
+  Wide most(std::size_t place) const { return sum_ - (keys_.size() - place); }
 
   // Whether a key that no source sent could rank before this one.
   bool may_hide_better(Count value, std::string_view key) const {
@@ -48,8 +50,7 @@ class Merge::Floors {
   std::vector<std::string_view> keys_;
 };
 
-Merge::Merge(std::size_t sources, std::size_t top_n)
-    : top_n_(top_n), sources_(sources), words_((sources + 63) / 64) {}
+Merge::Merge(std::size_t sources, std::size_t top_n) : top_n_(top_n), sources_(sources) {}
 
 void Merge::add(std::size_t source, Summary summary) {
   Source& from = sources_.at(source);
@@ -60,50 +61,58 @@ void Merge::add(std::size_t source, Summary summary) {
   from.reported = true;
   from.floor = std::move(summary.floor);
   from.entries += summary.entries.size();
-  if (index_.empty()) index_.reserve(2 * summary.entries.size());
-  for (Entry& entry : summary.entries) {
-    if (entry.value > 0) learn(source, std::move(entry.key), entry.value);
+  std::vector<std::string_view> keys;
+  std::vector<Count> values;
+  keys.reserve(summary.entries.size());
+  values.reserve(summary.entries.size());
+  for (const Entry& entry : summary.entries) {
+    if (entry.value == 0) continue;
+    keys.emplace_back(entry.key);
+    values.push_back(entry.value);
   }
+  learn(from, keys, values, /*add=*/true);
 }
 
 void Merge::add_values(std::size_t source, std::span<const std::string> keys, std::span<const Count> values) {
   if (!sources_.at(source).reported) return;
   has_values_ = true;
-  for (std::size_t i = 0; i < std::min(keys.size(), values.size()); ++i) {
-    if (index_.contains(keys[i])) learn(source, std::string(keys[i]), values[i]);
-  }
+  keys = keys.first(std::min(keys.size(), values.size()));
+  learn(sources_[source], std::vector<std::string_view>(keys.begin(), keys.end()), values, /*add=*/false);
 }
 
-void Merge::learn(std::size_t source, std::string&& key, Count value) {
-  const auto found = index_.find(key);
-  const std::size_t index = found == index_.end() ? seen_.size() : found->second;
-  if (index == seen_.size()) {
-    seen_.push_back({std::move(key), 0});
-    index_.emplace(seen_.back().key, index);
-    known_.resize(known_.size() + words_);
+void Merge::learn(Source& source, std::span<const std::string_view> keys, std::span<const Count> values,
+                  bool add) {
+  const std::vector<SeenKeys::Number> numbers = seen_.number(keys, add);
+  sums_.resize(seen_.size());
+  source.known.resize((seen_.size() + 63) / 64);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const SeenKeys::Number key = numbers[i];
+    if (key == SeenKeys::kUnseen || source.knows(key)) continue;
+    source.known[key / 64] |= std::uint64_t{1} << key % 64;
+    sums_[key] = plus(sums_[key], values[i]);
   }
-  if (knows(index, source)) return;
-  known_[index * words_ + source / 64] |= std::uint64_t{1} << source % 64;
-  seen_[index].value = plus(seen_[index].value, value);
-}
-
-bool Merge::knows(std::size_t index, std::size_t source) const {
-  return (known_[index * words_ + source / 64] >> source % 64 & 1) != 0;
 }
 
 // All keys seen, with the best `sorted` in front and in rank order.
 std::vector<Merge::Candidate> Merge::candidates(const Floors& floors, std::size_t sorted) const {
-  std::vector<Candidate> all;
-  all.reserve(seen_.size());
-  for (const Entry& entry : seen_) {
-    Wide unknown = floors.most(entry.key);
-    for (std::size_t word = 0; word < words_ && unknown > 0; ++word) {
-      for (std::uint64_t bits = known_[all.size() * words_ + word]; bits != 0; bits &= bits - 1) {
-        const std::size_t source = word * 64 + static_cast<std::size_t>(std::countr_zero(bits));
-        unknown -= most_unsent(sources_[source].floor, entry.key);
+  std::vector<std::size_t> places(seen_.size());
+  for (std::size_t key = 0; key < seen_.size(); ++key) places[key] = floors.place_of(seen_[key]);
+  std::vector<Wide> answered(seen_.size());  // the part of the floors that the known values replace
+  for (const Source& source : sources_) {
+    if (source.floor.value == 0) continue;
+    const std::size_t own_place = floors.place_of(source.floor.key);
+    for (std::size_t word = 0; word < source.known.size(); ++word) {
+      for (std::uint64_t bits = source.known[word]; bits != 0; bits &= bits - 1) {
+        const std::size_t key = word * 64 + static_cast<std::size_t>(std::countr_zero(bits));
+        answered[key] += source.floor.value - (places[key] < own_place ? 1 : 0);
       }
     }
-    all.push_back({entry.key, entry.value, clamp_count(entry.value + unknown), all.size()});
+  }
+  std::vector<Candidate> all;
+  all.reserve(seen_.size());
+  for (std::size_t key = 0; key < seen_.size(); ++key) {
+    all.push_back(
+        {seen_[key], sums_[key], clamp_count(sums_[key] + floors.most(places[key]) - answered[key]), key});
   }
   const auto by_rank = [](const Candidate& a, const Candidate& b) { return ranks_before(a, b); };
   const auto middle = all.begin() + static_cast<std::ptrdiff_t>(std::min(sorted, all.size()));
@@ -135,18 +144,20 @@ std::vector<Question> Merge::questions() const {
   return hidden ? ask_above(bar.value) : ask_values({all.data(), reach});
 }
 
-std::vector<Question> Merge::ask_values(std::span<const Candidate> wanted) const {
+std::vector<Question> Merge::ask_values(std::span<const Candidate> candidates) const {
+  std::vector<Candidate> wanted(candidates.begin(), candidates.end());
+  std::sort(wanted.begin(), wanted.end(),
+            [](const Candidate& a, const Candidate& b) { return a.key < b.key; });
   std::vector<Question> round;
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     const Entry& floor = sources_[source].floor;
     if (floor.value == 0) continue;
     std::vector<std::string> keys;
     for (const Candidate& candidate : wanted) {
-      if (!knows(candidate.index, source) && most_unsent(floor, candidate.key) > 0) {
+      if (!sources_[source].knows(candidate.index) && most_unsent(floor, candidate.key) > 0) {
         keys.emplace_back(candidate.key);
       }
     }
-    std::sort(keys.begin(), keys.end());
     if (!keys.empty()) round.push_back({source, std::move(keys)});
   }
   return round;

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <span>
-#include <unordered_map>
 #include <variant>
 
-#include "protocol/topn/entry.h"
+#include "protocol/topn/seen_keys.h"
 
 namespace edgetop {
 
@@ -21,8 +19,6 @@ class Merge {
  public:
   // Sources are numbered from 0. One that never gives a summary is not part of the result.
   Merge(std::size_t sources, std::size_t top_n);
-  Merge(Merge&&) = default;  // NOLINT(performance-noexcept-move-constructor): std::deque's may allocate
-  Merge& operator=(Merge&&) = default;
 
   // A source's first summary, or its answer to a Stretch.
   void add(std::size_t source, Summary summary);
@@ -41,6 +37,11 @@ class Merge {
     Count total = 0;
     Count slack = 0;
     std::size_t entries = 0;
+    std::vector<std::uint64_t> known;  // a bit for each key seen: whether its value here is known
+
+    bool knows(std::size_t key) const {
+      return key / 64 < known.size() && (known[key / 64] >> key % 64 & 1) != 0;
+    }
   };
   struct Candidate {
     std::string_view key;
@@ -50,18 +51,15 @@ class Merge {
   };
   class Floors;
 
-  void learn(std::size_t source, std::string&& key, Count value);
-  bool knows(std::size_t index, std::size_t source) const;
+  void learn(Source& source, std::span<const std::string_view> keys, std::span<const Count> values, bool add);
   std::vector<Candidate> candidates(const Floors& floors, std::size_t sorted) const;
-  std::vector<Question> ask_values(std::span<const Candidate> wanted) const;
+  std::vector<Question> ask_values(std::span<const Candidate> candidates) const;
   std::vector<Question> ask_above(Count bar) const;
 
   std::size_t top_n_;
   std::vector<Source> sources_;
-  std::deque<Entry> seen_;  // with the sum of the values known
-  std::unordered_map<std::string_view, std::size_t> index_;
-  std::size_t words_;
-  std::vector<std::uint64_t> known_;  // for each key seen, a bit for each source whose value is known
+  SeenKeys seen_;
+  std::vector<Count> sums_;  // of the values known, for each key seen
   bool has_values_ = false;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace edgetop::agent {
+namespace edgetop {
 
 inline void prefetch(const void* address) {
   __builtin_prefetch(address);
@@ -8,4 +8,4 @@ inline void prefetch(const void* address) {
   asm volatile("");
 }
 
-}  // namespace edgetop::agent
+}  // namespace edgetop

@@ -1,0 +1,77 @@
+#include "protocol/topn/seen_keys.h"
+
+#include <xxhash.h>
+
+#include <bit>
+#include <random>
+#include <stdexcept>
+#include <utility>
+
+#include "protocol/topn/prefetch.h"
+
+namespace edgetop {
+namespace {
+
+std::uint32_t tag_of(std::string_view key) {
+  // Clients choose the keys, and must not be able to make them collide.
+  static const std::uint64_t seed = std::random_device()();
+  return static_cast<std::uint32_t>(XXH3_64bits_withSeed(key.data(), key.size(), seed)) | 1U << 31;
+}
+
+}  // namespace
+
+std::vector<SeenKeys::Number> SeenKeys::number(std::span<const std::string_view> keys, bool add) {
+  constexpr std::size_t kAhead = 8;
+  reserve(size() + (add ? keys.size() : 0));
+  std::vector<Number> numbers(keys.size());  // tags, until their turn
+  for (std::size_t i = 0; i < keys.size() + 2 * kAhead; ++i) {
+    if (i < keys.size()) {
+      numbers[i] = tag_of(keys[i]);
+      prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
+    }
+    if (const std::size_t next = i - kAhead; next < keys.size()) {
+      if (const Slot& slot = slot_from(numbers[next], numbers[next]); slot.tag != 0) {
+        const std::size_t last = std::min(slot.start + 2 + keys[next].size() / 4, words_.size() - 1);
+        prefetch(&words_[slot.start]);
+        prefetch(&words_[(slot.start + last) / 2]);
+        prefetch(&words_[last]);
+      }
+    }
+    if (const std::size_t now = i - 2 * kAhead; now < keys.size())
+      numbers[now] = number_one(keys[now], numbers[now], add);
+  }
+  return numbers;
+}
+
+void SeenKeys::reserve(std::size_t keys) {
+  if (2 * keys < slots_.size()) return;
+  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::bit_ceil(2 * keys + 1)))) {
+    if (slot.tag != 0) slot_from(slot.tag, 0) = slot;
+  }
+}
+
+// The first that is free or has this tag.
+SeenKeys::Slot& SeenKeys::slot_from(std::size_t at, std::uint32_t tag) {
+  for (;; ++at) {
+    Slot& slot = slots_[at & (slots_.size() - 1)];
+    if (slot.tag == tag || slot.tag == 0) return slot;
+  }
+}
+
+SeenKeys::Number SeenKeys::number_one(std::string_view key, std::uint32_t tag, bool add) {
+  Slot* slot = &slot_from(tag, tag);
+  for (; slot->tag != 0; slot = &slot_from(static_cast<std::size_t>(slot - slots_.data()) + 1, tag)) {
+    if (text_at(slot->start) == key) return words_[slot->start];
+  }
+  if (!add) return kUnseen;
+  if (words_.size() >= kUnseen) throw std::length_error("a board has outgrown 16 GiB of keys");
+  *slot = {tag, static_cast<std::uint32_t>(words_.size())};
+  words_.resize(words_.size() + 2 + (key.size() + 3) / 4);
+  words_[slot->start] = static_cast<Number>(size());
+  words_[slot->start + 1] = static_cast<std::uint32_t>(key.size());
+  key.copy(reinterpret_cast<char*>(&words_[slot->start] + 2), key.size());
+  starts_.push_back(slot->start);
+  return words_[slot->start];
+}
+
+}  // namespace edgetop
