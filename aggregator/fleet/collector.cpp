@@ -7,8 +7,6 @@
 namespace edgetop::aggregator {
 namespace {
 
-using Keys = std::vector<std::string>;
-
 // A batch's first answers hold at most about so many entries, which bounds the memory of its merges.
 constexpr std::size_t kBatchEntries = 4'000'000;
 constexpr std::size_t kBatchBoards = 256;
@@ -16,21 +14,31 @@ constexpr std::size_t kQuestionBytes = std::size_t{1} << 20;
 // A proof takes four, and more only where answers are cut to size.
 constexpr std::size_t kMostRounds = 64;
 
-std::size_t bytes_of(const Question& question) {
+std::size_t bytes_of(const Question& question, const Merge& merge) {
   std::size_t bytes = 64;
-  if (const auto* keys = std::get_if<Keys>(&question.ask)) {
-    for (const std::string& key : *keys) bytes += key.size() + 4;
+  if (const auto* keys = std::get_if<KeyNumbers>(&question.ask)) {
+    for (const std::size_t key : *keys) bytes += merge.key(key).size() + 4;
   } else {
     bytes += std::get<Stretch>(question.ask).from.key.size();
   }
   return bytes;
 }
 
-// The keys left out are asked for in the next round.
-void cut_to_size(Question& question) {
-  auto* keys = std::get_if<Keys>(&question.ask);
-  while (keys != nullptr && keys->size() > 1 && bytes_of(question) > kQuestionBytes)
-    keys->resize(keys->size() * 3 / 4);
+// Returns its bytes. The keys left out are asked for in the next round.
+std::size_t cut_to_size(Question& question, const Merge& merge) {
+  for (auto* keys = std::get_if<KeyNumbers>(&question.ask);; keys->resize(keys->size() * 3 / 4)) {
+    const std::size_t bytes = bytes_of(question, merge);
+    if (keys == nullptr || keys->size() <= 1 || bytes <= kQuestionBytes) return bytes;
+  }
+}
+
+decltype(wire::BoardQuestion::ask) spelled_out(const Question& question, const Merge& merge) {
+  const auto* numbers = std::get_if<KeyNumbers>(&question.ask);
+  if (numbers == nullptr) return std::get<Stretch>(question.ask);
+  std::vector<std::string> keys;
+  keys.reserve(numbers->size());
+  for (const std::size_t number : *numbers) keys.emplace_back(merge.key(number));
+  return keys;
 }
 
 }  // namespace
@@ -80,10 +88,7 @@ bool Collector::plan_round(std::vector<Item>& batch) {
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (!batch[i].done) rounds[i] = batch[i].merge.questions();
     std::erase_if(rounds[i], [&](const Question& question) { return question.source == queues_.size(); });
-    for (Question& question : rounds[i]) {
-      cut_to_size(question);
-      costs[i] += bytes_of(question);
-    }
+    for (Question& question : rounds[i]) costs[i] += cut_to_size(question, batch[i].merge);
   }
   std::vector<std::size_t> cheapest_first(batch.size());
   std::iota(cheapest_first.begin(), cheapest_first.end(), 0);
@@ -115,9 +120,9 @@ void Collector::ask_next(std::size_t member) {
   for (const Asked& asked : queue) {
     if (bytes >= kQuestionBytes) break;
     const WantedBoard& board = *asked.item->board;
-    message.questions.push_back(
-        {plan_.tables[board.metric->table].id, board.metric->value, board.scope, asked.question.ask});
-    bytes += bytes_of(asked.question) + board.scope.name.size();
+    message.questions.push_back({plan_.tables[board.metric->table].id, board.metric->value, board.scope,
+                                 spelled_out(asked.question, asked.item->merge)});
+    bytes += bytes_of(asked.question, asked.item->merge) + board.scope.name.size();
   }
   const std::size_t asked = message.questions.size();
   if (asked == 0) return;
@@ -138,7 +143,7 @@ void Collector::take_answers(std::size_t member, std::size_t asked, wire::Answer
         *it.item->spent += it.follows_up ? entry_bytes(entry.key) : 0;
       it.item->merge.add(member, std::move(*summary));
     } else {
-      it.item->merge.add_values(member, std::get<Keys>(it.question.ask),
+      it.item->merge.add_values(member, std::get<KeyNumbers>(it.question.ask),
                                 std::get<std::vector<Count>>(answer));
     }
     queues_[member].pop_front();

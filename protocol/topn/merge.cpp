@@ -61,36 +61,24 @@ void Merge::add(std::size_t source, Summary summary) {
   from.reported = true;
   from.floor = std::move(summary.floor);
   from.entries += summary.entries.size();
-  std::vector<std::string_view> keys;
-  std::vector<Count> values;
-  keys.reserve(summary.entries.size());
-  values.reserve(summary.entries.size());
-  for (const Entry& entry : summary.entries) {
-    if (entry.value == 0) continue;
-    keys.emplace_back(entry.key);
-    values.push_back(entry.value);
-  }
-  learn(from, keys, values, /*add=*/true);
+  std::erase_if(summary.entries, [](const Entry& entry) { return entry.value == 0; });
+  const KeyNumbers keys = seen_.number(summary.entries);
+  sums_.resize(seen_.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) learn(from, keys[i], summary.entries[i].value);
 }
 
-void Merge::add_values(std::size_t source, std::span<const std::string> keys, std::span<const Count> values) {
+void Merge::add_values(std::size_t source, const KeyNumbers& keys, std::span<const Count> values) {
   if (!sources_.at(source).reported) return;
   has_values_ = true;
-  keys = keys.first(std::min(keys.size(), values.size()));
-  learn(sources_[source], std::vector<std::string_view>(keys.begin(), keys.end()), values, /*add=*/false);
+  for (std::size_t i = 0; i < std::min(keys.size(), values.size()); ++i)
+    learn(sources_[source], keys[i], values[i]);
 }
 
-void Merge::learn(Source& source, std::span<const std::string_view> keys, std::span<const Count> values,
-                  bool add) {
-  const std::vector<SeenKeys::Number> numbers = seen_.number(keys, add);
-  sums_.resize(seen_.size());
-  source.known.resize((seen_.size() + 63) / 64);
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const SeenKeys::Number key = numbers[i];
-    if (key == SeenKeys::kUnseen || source.knows(key)) continue;
-    source.known[key / 64] |= std::uint64_t{1} << key % 64;
-    sums_[key] = plus(sums_[key], values[i]);
-  }
+void Merge::learn(Source& source, std::size_t key, Count value) {
+  if (source.knows(key)) return;
+  if (key / 64 >= source.known.size()) source.known.resize(seen_.size() / 64 + 1);
+  source.known[key / 64] |= std::uint64_t{1} << key % 64;
+  sums_[key] = plus(sums_[key], value);
 }
 
 // All keys seen, with the best `sorted` in front and in rank order.
@@ -110,7 +98,7 @@ std::vector<Merge::Candidate> Merge::candidates(const Floors& floors, std::size_
   }
   std::vector<Candidate> all;
   all.reserve(seen_.size());
-  for (std::size_t key = 0; key < seen_.size(); ++key) {
+  for (std::uint32_t key = 0; key < seen_.size(); ++key) {
     all.push_back(
         {seen_[key], sums_[key], clamp_count(sums_[key] + floors.most(places[key]) - answered[key]), key});
   }
@@ -152,10 +140,10 @@ std::vector<Question> Merge::ask_values(std::span<const Candidate> candidates) c
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     const Entry& floor = sources_[source].floor;
     if (floor.value == 0) continue;
-    std::vector<std::string> keys;
+    KeyNumbers keys;
     for (const Candidate& candidate : wanted) {
-      if (!sources_[source].knows(candidate.index) && most_unsent(floor, candidate.key) > 0) {
-        keys.emplace_back(candidate.key);
+      if (!sources_[source].knows(candidate.number) && most_unsent(floor, candidate.key) > 0) {
+        keys.push_back(candidate.number);
       }
     }
     if (!keys.empty()) round.push_back({source, std::move(keys)});

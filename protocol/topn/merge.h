@@ -10,7 +10,7 @@ namespace edgetop {
 // What to ask one source next: a further stretch, or the values of these keys.
 struct Question {
   std::size_t source = 0;
-  std::variant<Stretch, std::vector<std::string>> ask;
+  std::variant<Stretch, KeyNumbers> ask;
 };
 
 // Merges the summaries of one board from many sources and says what to ask until it is proved.
@@ -23,10 +23,12 @@ class Merge {
   // A source's first summary, or its answer to a Stretch.
   void add(std::size_t source, Summary summary);
   // Its answer to a list of keys, in their order; it may stop short.
-  void add_values(std::size_t source, std::span<const std::string> keys, std::span<const Count> values);
+  void add_values(std::size_t source, const KeyNumbers& keys, std::span<const Count> values);
 
   // The next round, at most one question a source. Empty when no answer could improve the top n.
   std::vector<Question> questions() const;
+  // Valid until the next add().
+  std::string_view key(std::size_t number) const { return seen_[number]; }
   // The best `rows` keys by lower bound.
   Ranking ranking(std::size_t rows) const;
 
@@ -47,11 +49,11 @@ class Merge {
     std::string_view key;
     Count value = 0;
     Count upper = 0;  // without slack, which no question can cure
-    std::size_t index = 0;
+    std::uint32_t number = 0;
   };
   class Floors;
 
-  void learn(Source& source, std::span<const std::string_view> keys, std::span<const Count> values, bool add);
+  void learn(Source& source, std::size_t key, Count value);
   std::vector<Candidate> candidates(const Floors& floors, std::size_t sorted) const;
   std::vector<Question> ask_values(std::span<const Candidate> candidates) const;
   std::vector<Question> ask_above(Count bar) const;

@@ -20,25 +20,25 @@ std::uint32_t tag_of(std::string_view key) {
 
 }  // namespace
 
-std::vector<SeenKeys::Number> SeenKeys::number(std::span<const std::string_view> keys, bool add) {
+KeyNumbers SeenKeys::number(std::span<const Entry> entries) {
   constexpr std::size_t kAhead = 8;
-  reserve(size() + (add ? keys.size() : 0));
-  std::vector<Number> numbers(keys.size());  // tags, until their turn
-  for (std::size_t i = 0; i < keys.size() + 2 * kAhead; ++i) {
-    if (i < keys.size()) {
-      numbers[i] = tag_of(keys[i]);
+  reserve(size() + entries.size());
+  KeyNumbers numbers(entries.size());  // tags, until their turn
+  for (std::size_t i = 0; i < entries.size() + 2 * kAhead; ++i) {
+    if (i < entries.size()) {
+      numbers[i] = tag_of(entries[i].key);
       prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
     }
-    if (const std::size_t next = i - kAhead; next < keys.size()) {
+    if (const std::size_t next = i - kAhead; next < entries.size()) {
       if (const Slot& slot = slot_from(numbers[next], numbers[next]); slot.tag != 0) {
-        const std::size_t last = std::min(slot.start + 2 + keys[next].size() / 4, words_.size() - 1);
+        const std::size_t last = std::min(slot.start + 2 + entries[next].key.size() / 4, words_.size() - 1);
         prefetch(&words_[slot.start]);
         prefetch(&words_[(slot.start + last) / 2]);
         prefetch(&words_[last]);
       }
     }
-    if (const std::size_t now = i - 2 * kAhead; now < keys.size())
-      numbers[now] = number_one(keys[now], numbers[now], add);
+    if (const std::size_t now = i - 2 * kAhead; now < entries.size())
+      numbers[now] = number_one(entries[now].key, numbers[now]);
   }
   return numbers;
 }
@@ -58,16 +58,15 @@ SeenKeys::Slot& SeenKeys::slot_from(std::size_t at, std::uint32_t tag) {
   }
 }
 
-SeenKeys::Number SeenKeys::number_one(std::string_view key, std::uint32_t tag, bool add) {
+std::uint32_t SeenKeys::number_one(std::string_view key, std::uint32_t tag) {
   Slot* slot = &slot_from(tag, tag);
   for (; slot->tag != 0; slot = &slot_from(static_cast<std::size_t>(slot - slots_.data()) + 1, tag)) {
     if (text_at(slot->start) == key) return words_[slot->start];
   }
-  if (!add) return kUnseen;
-  if (words_.size() >= kUnseen) throw std::length_error("a board has outgrown 16 GiB of keys");
+  if (words_.size() >= UINT32_MAX) throw std::length_error("a board has outgrown 16 GiB of keys");
   *slot = {tag, static_cast<std::uint32_t>(words_.size())};
   words_.resize(words_.size() + 2 + (key.size() + 3) / 4);
-  words_[slot->start] = static_cast<Number>(size());
+  words_[slot->start] = static_cast<std::uint32_t>(size());
   words_[slot->start + 1] = static_cast<std::uint32_t>(key.size());
   key.copy(reinterpret_cast<char*>(&words_[slot->start] + 2), key.size());
   starts_.push_back(slot->start);

@@ -6,15 +6,14 @@
 
 namespace edgetop {
 
+using KeyNumbers = std::vector<std::uint32_t>;
+
 // The different keys of one board, numbered in the order of first sight. A large fleet sends billions an
 // hour, so they are looked up many at a time, which lets the cache misses overlap.
 class SeenKeys {
  public:
-  using Number = std::uint32_t;
-  static constexpr Number kUnseen = ~Number{0};
-
-  // Their numbers. A new key gets the next one, or kUnseen without `add`.
-  std::vector<Number> number(std::span<const std::string_view> keys, bool add);
+  // The numbers of their keys. A new key gets the next one.
+  KeyNumbers number(std::span<const Entry> entries);
 
   std::size_t size() const { return starts_.size(); }
   // Valid until a key is added.
@@ -31,7 +30,7 @@ class SeenKeys {
   }
   void reserve(std::size_t keys);
   Slot& slot_from(std::size_t at, std::uint32_t tag);
-  Number number_one(std::string_view key, std::uint32_t tag, bool add);
+  std::uint32_t number_one(std::string_view key, std::uint32_t tag);
 
   std::vector<Slot> slots_;
   std::vector<std::uint32_t> words_;  // for each key its number, its size and its bytes

@@ -33,10 +33,13 @@ std::size_t answer(Merge& merge, const Question& question, const PlainCounts& co
     merge.add(question.source, summary);
     return summary.entries.size();
   }
-  const auto& keys = std::get<std::vector<std::string>>(question.ask);
+  const auto& keys = std::get<KeyNumbers>(question.ask);
   std::vector<Count> values;
   values.reserve(keys.size());
-  for (const std::string& key : keys) values.push_back(counts.contains(key) ? counts.at(key) : 0);
+  for (const std::size_t number : keys) {
+    const std::string key(merge.key(number));
+    values.push_back(counts.contains(key) ? counts.at(key) : 0);
+  }
   merge.add_values(question.source, keys, values);
   return keys.size();
 }
