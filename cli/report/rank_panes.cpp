@@ -84,8 +84,8 @@ void offer_by_user(const Pane::Tally& tally, const agent::PaneScopes& owners, Va
   for (std::size_t user = 0; user < users.size(); ++user, sums.clear()) {
     const std::span<const Pair*> pairs = by_user[user];
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-      if (i + 2 * kAhead < pairs.size()) agent::prefetch(pairs[i + 2 * kAhead]);
-      if (i + kAhead < pairs.size()) agent::prefetch(&tally.keys[pairs[i + kAhead]->key].number);
+      if (i + 2 * kAhead < pairs.size()) prefetch(pairs[i + 2 * kAhead]);
+      if (i + kAhead < pairs.size()) prefetch(&tally.keys[pairs[i + kAhead]->key].number);
       Key& key = tally.keys[pairs[i]->key];
       if (key.number >= sums.size() || sums[key.number].first != &key) {
         key.number = static_cast<std::uint32_t>(sums.size());
