@@ -8,6 +8,11 @@ edgetop_library(agent_count count agent_keys protocol_topn)
 
 edgetop_library(agent_store store agent_count protocol_wire service)
 
+# Their small functions run for every key, and -O2 leaves them as calls.
+foreach(hot agent_count agent_store)
+  target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
+endforeach()
+
 edgetop_library(agent_link link service_net)
 
 edgetop_library(agent_node node agent_store service)

@@ -55,6 +55,12 @@ class PairSet {
     }
   }
 
+  // Places stay as they are until it grows.
+  std::uint32_t place_of(const Pair& pair) const {
+    return static_cast<std::uint32_t>(&pair - slots_.begin());
+  }
+  const Pair& operator[](std::uint32_t place) const { return slots_[place]; }
+
   std::size_t size() const { return size_; }
   std::size_t memory() const { return slots_.bytes(); }
   std::size_t growth() const { return 2 * slots_.bytes(); }

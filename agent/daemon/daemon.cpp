@@ -11,7 +11,9 @@
 namespace edgetop::agent {
 namespace {
 
-constexpr std::chrono::milliseconds kReadPause{100};
+// Waking up is most of what an idle agent costs. Lines can wait in a log, but a ring fills.
+constexpr std::chrono::milliseconds kLogPause{250};
+constexpr std::chrono::milliseconds kRingPause{100};
 constexpr std::chrono::milliseconds kUpkeepPause{1000};
 constexpr http::Limits kMonitorLimits{.body_bytes = 1024, .connections = 16, .requests_per_second = 100};
 
@@ -73,7 +75,7 @@ class Daemon {
     links_.open(config_, token, node_);
 
     std::jthread upkeep = start_worker("upkeep", kUpkeepPause, [this] { return node_.tidy(); });
-    std::jthread counting = start_worker("count", kReadPause, [this] {
+    std::jthread counting = start_worker("count", config_.rings.empty() ? kLogPause : kRingPause, [this] {
       heartbeat_.beat();
       return node_.count();
     });

@@ -32,7 +32,7 @@ class Input {
   virtual void want(const Wanted& wanted) = 0;
 
   // Hands over at most 2,048 lines and 256 KiB, without waiting. Returns whether more may be ready
-  // at once; otherwise the next call comes within 100 ms. Reports trouble; never throws for it.
+  // at once; otherwise the next call comes after a short pause. Reports trouble; never throws for it.
   virtual bool read(RecordSink& sink, Instant now) = 0;
 
   // The event time that it has got to, or none if it follows the clock: it is at its end, and has

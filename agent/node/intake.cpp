@@ -72,9 +72,8 @@ void Intake::finish() {
   if (counter_) try_commit(settings_.clock());
 }
 
-// The other half of the memory is for answers, the upkeep and the inputs.
 bool Intake::is_full() const {
-  const std::uint64_t memory = settings_.memory / 2 - (duplicates_ ? settings_.memory / 8 : 0);
+  const std::uint64_t memory = memory_for_panes(settings_.memory) - (duplicates_ ? settings_.memory / 8 : 0);
   return counter_->memory() >= memory || counter_->sealed_bytes() >= settings_.disk / 10 ||
          counter_->slices().size() >= kMaxOpenSlices;
 }

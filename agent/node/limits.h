@@ -9,6 +9,11 @@ namespace edgetop::agent {
 // Each holds a descriptor. Past it reading waits, and past three quarters the oldest go early.
 inline constexpr std::size_t kMaxSegments = 8192;
 
+// The rest is for answers, the upkeep and the inputs, which need 8 MiB however small the cap is.
+inline std::uint64_t memory_for_panes(std::uint64_t memory) {
+  return memory - std::min(memory / 2, memory / 4 + (4 << 20));
+}
+
 // The bytes that the state folder may hold just now.
 struct DiskRoom {
   DiskRoom(Disk& disk, const Store& store, const NodeSettings& settings)

@@ -46,49 +46,63 @@ void seal_urls(const KeySet& keys, const Sealing& to) {
   to.writer.end_scope(Level::global, {}, {}, grand_total);
 }
 
+// With its domain at hand, so that dealing it out needs no look at the Pair.
+struct PairRef {
+  std::uint32_t place;
+  std::uint32_t domain;
+};
+
 // Pairs in the order of their keys; those of one key are summed. Returns the total.
-Counts write_pairs(std::span<const Pair* const> pairs, const KeySet& keys, SegmentWriter& writer) {
+Counts write_pairs(std::span<const PairRef> refs, const Pane::Tally& tally, SegmentWriter& writer) {
   constexpr std::size_t kAhead = 8;
+  const auto pair = [&](std::size_t i) -> const Pair& { return tally.pairs[refs[i].place]; };
   Counts total;
   Counts sum;
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    if (i + 2 * kAhead < pairs.size()) prefetch(pairs[i + 2 * kAhead]);
-    if (i + kAhead < pairs.size()) prefetch(&keys[pairs[i + kAhead]->key]);
-    sum += pairs[i]->counts;
-    if (i + 1 < pairs.size() && pairs[i + 1]->key == pairs[i]->key) continue;
-    writer.add(keys[pairs[i]->key].text(), sum);
+  for (std::size_t i = 0; i < refs.size(); ++i) {
+    if (i + 2 * kAhead < refs.size()) prefetch(&pair(i + 2 * kAhead));
+    if (i + kAhead < refs.size()) {
+      const char* key = reinterpret_cast<const char*>(&tally.keys[pair(i + kAhead).key]);
+      prefetch(key);
+      prefetch(key + 64);
+    }
+    sum += pair(i).counts;
+    if (i + 1 < refs.size() && pair(i + 1).key == pair(i).key) continue;
+    writer.add(tally.keys[pair(i).key].text(), sum);
     total += std::exchange(sum, {});
   }
   return total;
 }
 
 // The text of each key is sorted once. Its pairs then only need to be dealt out, in that order.
-void seal_shared(const KeySet& keys, const PairSet& pairs, const Sealing& to) {
+void seal_shared(const Pane::Tally& tally, const Sealing& to) {
+  const KeySet& keys = tally.keys;
   ZeroedArray<SortedKey> sorted(keys.size());
   std::size_t count = 0;
   keys.for_each([&](KeySet::Ref ref, const Key&) { sorted[count++].ref = ref; });
   sort_keys(sorted, keys);
   for (std::uint32_t rank = 0; rank < sorted.size(); ++rank) keys[sorted[rank].ref].number = rank;
 
-  const Groups<const Pair*> by_key(keys.size(), [&](auto put) {
-    pairs.for_each([&](const Pair& pair) { put(keys[pair.key].number, &pair); });
+  const Groups<PairRef> by_key(keys.size(), [&](auto put) {
+    tally.pairs.for_each([&](const Pair& pair) {
+      put(keys[pair.key].number, PairRef{tally.pairs.place_of(pair), pair.domain});
+    });
   });
   const auto deal = [&](std::size_t groups, auto group_of) {
-    return Groups<const Pair*>(groups, [&](auto put) {
-      for (const Pair* pair : by_key.all()) put(group_of(pair->domain), pair);
+    return Groups<PairRef>(groups, [&](auto put) {
+      for (const PairRef& pair : by_key.all()) put(group_of(pair.domain), pair);
     });
   };
   {
     const auto by_domain = deal(to.pane.domains().size(), [](std::uint32_t domain) { return domain; });
     for (const std::uint32_t domain : to.scopes.domains) {
-      if (!by_domain[domain].empty()) to.end_domain(domain, write_pairs(by_domain[domain], keys, to.writer));
+      if (!by_domain[domain].empty()) to.end_domain(domain, write_pairs(by_domain[domain], tally, to.writer));
     }
   }
   const auto by_user =
       deal(to.scopes.users.size(), [&](std::uint32_t domain) { return to.scopes.user_of[domain]; });
   for (std::size_t user = 0; user < to.scopes.users.size(); ++user) {
     if (by_user[user].empty()) continue;
-    to.writer.end_scope(Level::user, to.scopes.users[user], {}, write_pairs(by_user[user], keys, to.writer));
+    to.writer.end_scope(Level::user, to.scopes.users[user], {}, write_pairs(by_user[user], tally, to.writer));
   }
   Counts total;
   for (const SortedKey& item : sorted) {
@@ -107,7 +121,7 @@ void seal(const Pane& pane, const Owners& owners, SegmentWriter& writer) {
     if (tally.shape.starts_with_url) {
       seal_urls(tally.keys, to);
     } else {
-      seal_shared(tally.keys, tally.pairs, to);
+      seal_shared(tally, to);
     }
     writer.end_table();
   }

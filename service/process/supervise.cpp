@@ -50,6 +50,8 @@ void prepare_daemon() {
   // Left alone, glibc keeps a heap for each thread, and stops unmapping large blocks once one was freed.
   ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_MMAP_THRESHOLD, 128 << 10);
+  // Keys come and go by the thousand, and sweeping them out of the fast bins costs more than those save.
+  ::mallopt(M_MXFAST, 0);
 }
 
 void supervise(const Heartbeat& heartbeat, const std::function<void()>& reload) {
