@@ -12,9 +12,9 @@ namespace edgetop::agent {
 namespace {
 
 // Waking up is most of what an idle agent costs. Lines can wait in a log, but a ring fills.
-constexpr std::chrono::milliseconds kLogPause{250};
+constexpr std::chrono::milliseconds kLogPause{500};
 constexpr std::chrono::milliseconds kRingPause{100};
-constexpr std::chrono::milliseconds kUpkeepPause{1000};
+constexpr std::chrono::milliseconds kUpkeepPause{2500};
 constexpr http::Limits kMonitorLimits{.body_bytes = 1024, .connections = 16, .requests_per_second = 100};
 
 // The links and the node call each other, so the node reaches them through this.
