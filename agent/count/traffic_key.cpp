@@ -3,7 +3,7 @@
 namespace edgetop::agent {
 namespace {
 
-constexpr std::size_t kMinuteBytes = 5;
+constexpr std::size_t kMinuteBytes = kTrafficKeyBytes - 1;
 // Keeps minutes before 1970 in order.
 constexpr std::int64_t kMinuteBias = std::int64_t{1} << 39;
 
@@ -19,7 +19,7 @@ bool is_cache_hit(std::string_view status) {
 }  // namespace
 
 std::string_view traffic_key(const Record& record, Scratch& scratch) {
-  char* key = scratch.take(kMinuteBytes + 1);
+  char* key = scratch.take(kTrafficKeyBytes);
   const std::int64_t minute =
       std::chrono::floor<std::chrono::minutes>(record.time).time_since_epoch().count() + kMinuteBias;
   for (std::size_t i = 0; i < kMinuteBytes; ++i)
@@ -27,7 +27,7 @@ std::string_view traffic_key(const Record& record, Scratch& scratch) {
   const std::string_view status = record.status;
   const int status_class = status.size() == 3 && status[0] >= '1' && status[0] <= '5' ? status[0] - '0' : 0;
   key[kMinuteBytes] = static_cast<char>(2 * status_class + (is_cache_hit(record.cache_status) ? 1 : 0));
-  return {key, kMinuteBytes + 1};
+  return {key, kTrafficKeyBytes};
 }
 
 void add_to_series(std::vector<Point>& points, std::string_view key, const Counts& counts) {
@@ -37,7 +37,7 @@ void add_to_series(std::vector<Point>& points, std::string_view key, const Count
   if (points.empty() || points.back().start != start) points.push_back({.start = start});
 
   Point& point = points.back();
-  const unsigned kind = static_cast<unsigned char>(key.at(kMinuteBytes));
+  const unsigned kind = static_cast<unsigned char>(key[kMinuteBytes]);
   point.requests += counts.requests;
   point.bytes = plus(point.bytes, counts.bytes);
   if (kind % 2 == 1) point.cache_hits += counts.requests;

@@ -10,6 +10,7 @@
 namespace edgetop::agent {
 
 inline constexpr TableId kTrafficTable = 0;
+inline constexpr std::size_t kTrafficKeyBytes = 6;
 
 // Keys sort by time.
 std::string_view traffic_key(const Record& record, Scratch& scratch);

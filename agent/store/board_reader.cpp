@@ -2,18 +2,12 @@
 
 #include <queue>
 
-#include "agent/count/pane.h"
 #include "agent/count/traffic_key.h"
+#include "agent/store/lookup.h"
 #include "agent/store/tree_union.h"
 
 namespace edgetop::agent {
 namespace {
-
-// A user's URLs are those of the domains that it owned when each segment was counted.
-void keep_owned(ScopeParts& domain, const Scope& scope) {
-  if (scope.level != Level::user) return;
-  std::erase_if(domain.parts, [&](const ScopeParts::Part& part) { return part.entry.owner != scope.name; });
-}
 
 Count sum_of(const ScopeParts& scope, Counts ScopeEntry::*counts, Value value) {
   Count sum = 0;
@@ -22,43 +16,6 @@ Count sum_of(const ScopeParts& scope, Counts ScopeEntry::*counts, Value value) {
 }
 
 }  // namespace
-
-// The values of single keys, found by moving cursors forward.
-class BoardReader::Lookup {
- public:
-  Lookup(BoardReader& reader, const BoardId& board, const ScopeParts& scope)
-      : reader_(reader),
-        board_(board),
-        scope_(scope),
-        by_domain_(board.scope.level != Level::domain && reader.segments_.starts_with_url(board.table)) {}
-
-  Count operator()(std::string_view key) {
-    if (!last_ || key < *last_ || (by_domain_ && domain_of_url(key) != domain_of_url(*last_))) open(key);
-    last_ = key;
-    Count sum = 0;
-    for (TreeCursor& run : runs_) {
-      if (run.seek(key)) sum = plus(sum, run.counts().of(board_.value));
-    }
-    return sum;
-  }
-
- private:
-  void open(std::string_view key) {
-    ScopeParts domain;
-    if (by_domain_) {
-      domain = reader_.segments_.find(board_.table, Level::domain, domain_of_url(key));
-      keep_owned(domain, board_.scope);
-    }
-    runs_ = open_parts(by_domain_ ? domain : scope_, &ScopeEntry::run, reader_.runs_);
-  }
-
-  BoardReader& reader_;
-  const BoardId& board_;
-  const ScopeParts& scope_;
-  bool by_domain_;
-  std::optional<std::string> last_;
-  std::span<TreeCursor> runs_;
-};
 
 Summary BoardReader::top(const BoardId& board, const Stretch& stretch, std::size_t max_bytes) {
   const ScopeParts scope = segments_.find(board.table, board.scope.level, board.scope.name);
@@ -102,7 +59,7 @@ bool BoardReader::offer_heads(const BoardId& board, const ScopeParts& scope, con
     if (floors >= bar) return false;
   }
 
-  Lookup lookup(*this, board, scope);
+  Lookup lookup(segments_, board, scope, runs_);
   Count left_out = floors;
   for_each_key([&](std::string_view key, Count lower, Count upper) {
     if (lower == upper) {
@@ -127,7 +84,7 @@ void BoardReader::offer_runs(const BoardId& board, const ScopeParts& scope, cons
 
 void BoardReader::offer_domains(const BoardId& board, const Stretch& stretch, TopHeap& heap) {
   segments_.for_each(board.table, Level::domain, [&](std::string_view name, ScopeParts& domain) {
-    keep_owned(domain, board.scope);
+    domain.keep_those_of(board.scope);
     const Count most = sum_of(domain, &ScopeEntry::most, board.value);
     if (most <= stretch.above) {
       heap.leave_out({"", most});
@@ -149,7 +106,7 @@ Counts BoardReader::uncounted(const BoardId& board) const {
 
 std::vector<Count> BoardReader::values(const BoardId& board, std::span<const std::string> keys) {
   const ScopeParts scope = segments_.find(board.table, board.scope.level, board.scope.name);
-  Lookup lookup(*this, board, scope);
+  Lookup lookup(segments_, board, scope, runs_);
   std::vector<Count> values;
   values.reserve(keys.size());
   for (const std::string& key : keys) values.push_back(lookup(key));
@@ -160,6 +117,7 @@ std::vector<Point> BoardReader::series(const Scope& scope) {
   const ScopeParts traffic = segments_.find(kTrafficTable, scope.level, scope.name);
   std::vector<Point> points;
   for (TreeUnion keys(open_parts(traffic, &ScopeEntry::run, runs_)); keys.next();) {
+    if (keys.key().size() != kTrafficKeyBytes) throw Damage("a traffic key is of the wrong size");
     add_to_series(points, keys.key(), keys.sum());
   }
   return points;

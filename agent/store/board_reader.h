@@ -6,12 +6,6 @@
 
 namespace edgetop::agent {
 
-struct BoardId {
-  TableId table = 0;
-  Value value = Value::requests;
-  Scope scope;
-};
-
 // Answers for the sum of several segments. For one thread. All calls throw Damage.
 class BoardReader {
  public:
@@ -26,8 +20,6 @@ class BoardReader {
   const SegmentSet& segments() const { return segments_; }
 
  private:
-  class Lookup;
-
   bool offer_heads(const BoardId& board, const ScopeParts& scope, const Stretch& stretch, TopHeap& heap);
   void offer_runs(const BoardId& board, const ScopeParts& scope, const Stretch& stretch, TopHeap& heap);
   void offer_domains(const BoardId& board, const Stretch& stretch, TopHeap& heap);

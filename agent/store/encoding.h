@@ -53,11 +53,11 @@ class Decoder {
       number |= std::uint64_t{byte & 0x7fU} << shift;
       if (byte < 0x80) return number;
     }
-    throw Damage("a number is cut off");
+    damaged("a number is cut off");
   }
   std::string_view text() {
     const std::uint64_t size = number();
-    if (size > rest_.size()) throw Damage("a text is cut off");
+    if (size > rest_.size()) damaged("a text is cut off");
     const std::string_view text(rest_.data(), size);
     rest_.remove_prefix(size);
     return text;
@@ -73,6 +73,9 @@ class Decoder {
   }
 
  private:
+  // Apart, so that its callers are small enough to be inlined.
+  [[noreturn, gnu::noinline]] static void damaged(const char* how) { throw Damage(how); }
+
   std::string_view rest_;
 };
 

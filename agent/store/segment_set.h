@@ -9,6 +9,12 @@ struct Source {
   const Owners* owners = nullptr;  // of its plan
 };
 
+struct BoardId {
+  TableId table = 0;
+  Value value = Value::requests;
+  Scope scope;
+};
+
 // One scope of one table, across segments.
 struct ScopeParts {
   struct Part {
@@ -18,6 +24,12 @@ struct ScopeParts {
   std::vector<Part> parts;
   Counts total;
   Counts slack;
+
+  // A user's URLs are those of the domains that it owned when each segment was counted.
+  void keep_those_of(const Scope& scope) {
+    if (scope.level == Level::user)
+      std::erase_if(parts, [&](const Part& it) { return it.entry.owner != scope.name; });
+  }
 };
 
 // Finds scopes in the directories of several segments. For one thread; the sources must outlive it.

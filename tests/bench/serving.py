@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import random
 import statistics
 import time
@@ -102,6 +103,9 @@ def main() -> None:
             write_traffic(agents, hours, domains)
             for agent in agents:
                 agent.start()
+                # They stand for other machines, so they get only the time that the aggregator leaves.
+                for thread in os.listdir(f"/proc/{agent.pid}/task"):
+                    os.sched_setscheduler(int(thread), os.SCHED_IDLE, os.sched_param(0))
 
         def week_is_stored() -> bool:
             for hour in reversed(range(HOURS)):
