@@ -13,6 +13,8 @@ constexpr std::size_t kBatchBoards = 256;
 constexpr std::size_t kQuestionBytes = std::size_t{1} << 20;
 // A proof takes four, and more only where answers are cut to size.
 constexpr std::size_t kMostRounds = 64;
+// Traffic may grow with the fleet, but memory must not.
+constexpr Count kBudgetsHeld = 4;
 
 std::size_t bytes_of(const Question& question, const Merge& merge) {
   std::size_t bytes = 64;
@@ -64,6 +66,7 @@ Task Collector::collect(std::vector<WantedBoard> boards, Take take) {
     for (const Item& item : batch) {
       Ranking ranking = item.merge.ranking(plan_.summary_size(*item.board->metric));
       take(*item.board, ranking);
+      item.spent->held = 0;
     }
   }
 }
@@ -77,7 +80,7 @@ Task Collector::prove(std::vector<Item>& batch) {
   for (std::size_t round = 1;; ++round) {
     for (std::size_t member = 0; member < queues_.size(); ++member) ask_next(member);
     co_await survey_.answers();
-    if (round == kMostRounds || !plan_round(batch)) co_return;
+    if (round == kMostRounds || queues_.empty() || !plan_round(batch)) co_return;
   }
 }
 
@@ -95,8 +98,8 @@ bool Collector::plan_round(std::vector<Item>& batch) {
   std::stable_sort(cheapest_first.begin(), cheapest_first.end(),
                    [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
   for (const std::size_t i : cheapest_first) {
-    batch[i].done = rounds[i].empty() || *batch[i].spent + costs[i] > plan_.budget;
-    if (!batch[i].done) *batch[i].spent += costs[i];
+    batch[i].done = rounds[i].empty() || !can_afford(batch[i], costs[i]);
+    if (!batch[i].done) batch[i].spent->traffic += costs[i];
   }
 
   bool any = false;
@@ -111,10 +114,15 @@ bool Collector::plan_round(std::vector<Item>& batch) {
   return any;
 }
 
+bool Collector::can_afford(const Item& item, Count traffic) const {
+  return (item.spent->traffic + traffic) / queues_.size() <= plan_.budget &&
+         item.spent->held / kBudgetsHeld <= plan_.budget;
+}
+
 void Collector::ask_next(std::size_t member) {
   std::deque<Asked>& queue = queues_[member];
   // One owner's long answers must not go on once they have spent its budget.
-  std::erase_if(queue, [&](const Asked& it) { return it.follows_up && *it.item->spent > plan_.budget; });
+  std::erase_if(queue, [&](const Asked& it) { return it.follows_up && !can_afford(*it.item); });
   wire::AskBoards message;
   std::size_t bytes = 0;
   for (const Asked& asked : queue) {
@@ -138,13 +146,16 @@ void Collector::take_answers(std::size_t member, std::size_t asked, wire::Answer
   for (auto& answer : answers.answers) {
     const Asked& it = queues_[member].front();
     if (answer.index() != it.question.ask.index()) throw Error("it gave the wrong kind of answer");
-    if (auto* summary = std::get_if<Summary>(&answer)) {
-      for (const Entry& entry : summary->entries)
-        *it.item->spent += it.follows_up ? entry_bytes(entry.key) : 0;
-      it.item->merge.add(member, std::move(*summary));
-    } else {
-      it.item->merge.add_values(member, std::get<KeyNumbers>(it.question.ask),
-                                std::get<std::vector<Count>>(answer));
+    auto& [board, merge, spent, done] = *it.item;
+    if (const auto* values = std::get_if<std::vector<Count>>(&answer)) {
+      merge.add_values(member, std::get<KeyNumbers>(it.question.ask), *values);
+    } else if (auto& summary = std::get<Summary>(answer); !it.follows_up) {
+      merge.add(member, std::move(summary));
+    } else if (can_afford(*it.item)) {
+      for (const Entry& entry : summary.entries) spent->traffic += entry_bytes(entry.key);
+      const std::size_t before = merge.memory();
+      merge.add(member, std::move(summary));
+      spent->held += merge.memory() - before;
     }
     queues_[member].pop_front();
   }

@@ -26,10 +26,15 @@ class Collector {
   Task collect(std::vector<WantedBoard> boards, Take take);
 
  private:
+  // What one owner's follow-ups have cost.
+  struct Spent {
+    Count traffic = 0;  // with all members
+    Count held = 0;     // in new keys, by the merges of this batch
+  };
   struct Item {
     const WantedBoard* board;
     Merge merge;
-    Count* spent;  // of its owner's budget
+    Spent* spent;
     bool done = false;
   };
   struct Asked {
@@ -40,13 +45,14 @@ class Collector {
 
   Task prove(std::vector<Item>& batch);
   bool plan_round(std::vector<Item>& batch);
+  bool can_afford(const Item& item, Count traffic = 0) const;
   void ask_next(std::size_t member);
   void take_answers(std::size_t member, std::size_t asked, wire::Answers& answers);
 
   Survey& survey_;
   const Plan& plan_;
   Earlier earlier_;
-  std::map<std::string, Count, std::less<>> spent_;  // by owner
+  std::map<std::string, Spent, std::less<>> spent_;  // by owner
   std::vector<std::deque<Asked>> queues_;            // by member
 };
 

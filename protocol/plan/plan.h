@@ -103,8 +103,8 @@ struct Plan {
   std::optional<std::string> dedup;          // "$request_id"
   // How many domains without an owner get stored boards of their own in one window.
   std::size_t max_unowned_domains = 10'000;
-  // The bytes of follow-up answers that one owner's boards may cost in one window.
-  std::uint64_t budget = std::uint64_t{256} << 20;
+  // The bytes of follow-up traffic that one owner's boards may cost per node in one window.
+  std::uint64_t budget = std::uint64_t{64} << 20;
 
   const Metric* find_metric(std::string_view name) const;
   const Window* find_window(std::string_view name) const;

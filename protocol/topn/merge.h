@@ -29,6 +29,8 @@ class Merge {
   std::vector<Question> questions() const;
   // Valid until the next add().
   std::string_view key(std::size_t number) const { return seen_[number]; }
+  // About what its keys take, each with a sum and a bit for every source.
+  std::size_t memory() const { return seen_.memory() + seen_.size() * (sizeof(Count) + sources_.size() / 8); }
   // The best `rows` keys by lower bound.
   Ranking ranking(std::size_t rows) const;
 

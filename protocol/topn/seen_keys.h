@@ -16,6 +16,7 @@ class SeenKeys {
   KeyNumbers number(std::span<const Entry> entries);
 
   std::size_t size() const { return starts_.size(); }
+  std::size_t memory() const { return 4 * (words_.size() + starts_.size()) + sizeof(Slot) * slots_.size(); }
   // Valid until a key is added.
   std::string_view operator[](std::size_t number) const { return text_at(starts_[number]); }
 

@@ -28,7 +28,10 @@ def live_lag(aggregator: Aggregator) -> float:
 
 def check_rows(aggregator: Aggregator, hour: int, arguments: list[object]) -> int:
     boards = aggregator.get("boards", window="hour", at=hour)["boards"]
-    assert all(board["exact"] and board["nodes"]["reported"] == NODES for board in boards)
+    unproved = [
+        (it["metric"], it["scope"]) for it in boards if not it["exact"] or it["nodes"]["reported"] != NODES
+    ]
+    assert not unproved, unproved
     found = {(*METRICS[board["metric"]], board["scope"]): rows_of(board) for board in boards}
     truth = defaultdict(list)
     for line in subprocess.check_output([SIMULATOR, "0", *map(str, arguments)], text=True).splitlines():

@@ -65,6 +65,34 @@ def test_a_referer_that_is_in_no_domains_top_comes_out_first_globally(fleet: Fle
     assert rows_of(board)[0] == ("https://search.example/", 12)
 
 
+def test_a_budget_grows_with_the_fleet_and_costs_only_its_own_owner_exactness(fleet: Fleet) -> None:
+    owners = {"modest.example": "modest", "talkative.example": "talkative", "sprawling.example": "sprawling"}
+    metrics = [{"name": "top_url_pv", "key": "url"}]
+    plan = {"top_n": 2, "owners": owners, "metrics": metrics, "budget": "20KiB"}
+    aggregator = fleet.aggregator(QUICK_PLAN | plan)
+    hits = []
+    for node in "abcdefgh":
+        own = [Hit(domain, f"/{node}{number}") for domain in owners for number in range(6)] * 5
+        # The proof takes all of these from each node: 12 KB, 190 KB, and 16 KB that no other node has.
+        own += [Hit("modest.example", f"/{number}") for number in range(200)] * 4
+        own += [Hit("talkative.example", f"/{number}") for number in range(3000)] * 4
+        own += [Hit("sprawling.example", f"/{node}-{number}") for number in range(250)] * 4
+        fleet.agent(node, [aggregator]).write(own)
+        hits += own
+
+    query = {"metric": "top_url_pv", "window": "hour", "at": PAST}
+    truth = {
+        domain: plain_top([hit for hit in hits if hit.domain == domain], "url", top_n=9999)
+        for domain in owners
+    }
+    aggregator.expect_board(truth["modest.example"][:2], scope="modest.example", **query)
+    for domain in "talkative.example", "sprawling.example":
+        board, values = aggregator.get("top", scope=domain, **query), dict(truth[domain])
+        assert not board["exact"] and board["total"] == sum(values.values())
+        assert all(row["value"] <= values.pop(row["key"]) <= row["upper"] for row in board["rows"])
+        assert max(values.values()) <= board["unlisted_upper"]
+
+
 def test_lines_that_do_not_fit_are_counted_and_named_and_stop_nothing(fleet: Fleet) -> None:
     aggregator = fleet.aggregator()
     agent = fleet.agent("edge", [aggregator], start=False)
