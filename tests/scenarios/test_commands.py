@@ -15,7 +15,8 @@ def test_query_prints_what_the_api_answers(fleet):
     agent = fleet.agent("edge-1", [aggregator], start=False)
     agent.write(HITS)
     agent.start()
-    eventually("a final board", lambda: aggregator.get("top", window="hour", at=PAST)["state"] == "final")
+    aggregator.wait_for_lines(len(HITS))
+    eventually("a final board", lambda: aggregator.get("boards", at=PAST)["boards"][0]["state"] == "final")
 
     def query(*flags):
         return run("edgetop", "query", "--server", aggregator.url, *flags)
