@@ -231,8 +231,14 @@ def test_nginx_runs_without_an_agent_and_finds_the_ring_later(fleet):
         scope="b.example",
         window="day",
     )
-    lines = aggregator.nodes()["edge"]["lines"]
-    assert lines["dropped"] >= 5 and lines["counted"] + lines["dropped"] == logged(nginx)
+
+    # The node's own report may come after the board.
+    def accounted_for():
+        lines = aggregator.nodes()["edge"]["lines"]
+        assert lines["dropped"] >= 5 and lines["counted"] + lines["dropped"] == logged(nginx)
+        return True
+
+    eventually("every request to be counted or dropped", accounted_for)
 
 
 def test_killed_workers_cost_at_most_the_request_in_hand(fleet):
