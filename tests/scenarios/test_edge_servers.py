@@ -69,15 +69,18 @@ def send(port: int, exchange: Exchange) -> Exchange:
     return replace(exchange, bytes_with_headers=len(answer))
 
 
-def wait_for_lines(log: Path) -> None:
-    eventually(f"all lines in {log}", lambda: log.read_bytes().count(b"GET") == len(EXCHANGES))
+def wait_for_lines(log: Path, lines: int) -> None:
+    eventually(f"{lines} lines in {log}", lambda: log.read_bytes().count(b"GET") == lines)
 
 
 def serve(server: Callable[..., object], folder: Path, *logs: str) -> list[Exchange]:
+    """One request at a time, since a server's threads may else log them in another order."""
+    served = []
     with servers.serving(server, folder) as port:
-        served = [send(port, exchange) for exchange in EXCHANGES]
-        for log in logs:
-            wait_for_lines(folder / log)
+        for exchange in EXCHANGES:
+            served.append(send(port, exchange))
+            for log in logs:
+                wait_for_lines(folder / log, len(served))
     return served
 
 

@@ -29,8 +29,8 @@ async function settled(page) {
 
 /** Goes to a view of this page afresh, so that nothing of the last one can be mistaken for it. */
 async function open(page, state) {
-  await page.goto("about:blank");
-  await page.goto(`${given.url}#${new URLSearchParams(state)}`);
+  await page.evaluate((hash) => history.replaceState(null, "", hash), `#${new URLSearchParams(state)}`);
+  await page.reload();
 }
 
 await walk({
