@@ -10,8 +10,7 @@ struct TableShape {
   bool starts_with_url = false;
 };
 
-// A batch of Records as keys and hashes for every table of one plan: all the work on a line that
-// needs no lock. For one thread.
+// A batch of Records as keys and hashes for every table of one plan. For one thread.
 class KeyedBatch {
  public:
   template <typename T>

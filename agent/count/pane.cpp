@@ -1,5 +1,7 @@
 #include "agent/count/pane.h"
 
+#include "agent/count/key_sums.h"
+
 namespace edgetop::agent {
 namespace {
 
@@ -8,33 +10,39 @@ constexpr std::uint32_t kUnnumbered = ~std::uint32_t{0};
 constexpr std::size_t kSealedEntryBytes = 16;
 constexpr std::size_t kSealedScopeBytes = 64;
 // What sealing takes for each, while it sorts one table.
-constexpr std::size_t kSortKeyBytes = 24;
-constexpr std::size_t kSortPairBytes = 24;
+constexpr std::size_t kSortUrlBytes = 16;
+constexpr std::size_t kSortKeyBytes = 32 + KeySums::kBytesPerKey;
 constexpr std::size_t kSortDomainBytes = 64;
 
 }  // namespace
 
 Pane::Pane(const KeyedBatch& like) {
   tallies_.reserve(like.shapes().size());
-  for (const TableShape& shape : like.shapes()) tallies_.push_back({shape, KeySet(), PairSet(like.seed())});
+  for (const TableShape& shape : like.shapes())
+    tallies_.push_back({.shape = shape, .rows = DomainRows(like.seed())});
 }
 
 std::uint32_t Pane::number_domain(const KeyedBatch& batch, std::size_t record) {
-  Key& key = domains_[domains_.find_or_add(batch.domains().hashes[record], batch.domains().keys[record])];
-  if (domain_names_.size() < domains_.size()) {
-    key.number = static_cast<std::uint32_t>(domain_names_.size());
+  const std::uint64_t hash = batch.domains().hashes[record];
+  const Key& key =
+      domains_[domains_.find_or_add(domains_.likely_slot(hash), hash, batch.domains().keys[record])];
+  if (key.number == domain_names_.size()) {
     domain_names_.push_back(key.text());
     sealed_bytes_ += tallies_.size() * (2 * std::size_t{key.size} + kSealedScopeBytes);
+    for (Tally& tally : tallies_) {
+      if (!tally.shape.starts_with_url) tally.rows.add_domain();
+    }
   }
   return key.number;
 }
 
-// Each step runs over the whole batch, so that the next finds its memory already fetched.
+// Each step runs over the whole batch, so that the next finds its memory already fetched. The loops
+// that prefetch do nothing else: a processor overlaps the misses of only a few hundred instructions.
 void Pane::add(const KeyedBatch& batch, Shard shard) {
-  KeyedBatch::PerRecord<std::uint32_t> domain;
+  KeyedBatch::PerRecord<std::uint32_t> domains;
   KeyedBatch::PerRecord<std::uint32_t> chosen;
-  KeyedBatch::PerRecord<KeySet::Ref> refs;
-  domain.fill(kUnnumbered);
+  KeyedBatch::PerRecord<std::uint32_t> slots;
+  domains.fill(kUnnumbered);
   domains_.reserve(batch.size());
 
   for (std::size_t table = 0; table < tallies_.size(); ++table) {
@@ -45,34 +53,50 @@ void Pane::add(const KeyedBatch& batch, Shard shard) {
       count += static_cast<int>(!column.keys[i].empty()) & static_cast<int>(shard.holds(column.hashes[i]));
     }
     const std::span<const std::uint32_t> records(chosen.data(), count);
-    auto& [shape, keys, pairs] = tallies_[table];
+    Tally& tally = tallies_[table];
+    KeySet& keys = tally.keys;
 
     keys.reserve(count);
+    for (const std::uint32_t i : records) keys.prefetch_slot(column.hashes[i]);
     for (const std::uint32_t i : records) {
-      keys.prefetch_slot(column.hashes[i]);
-      if (domain[i] == kUnnumbered) domain[i] = number_domain(batch, i);
+      if (domains[i] == kUnnumbered) domains[i] = number_domain(batch, i);
     }
-    for (const std::uint32_t i : records) keys.prefetch_key(column.hashes[i], column.keys[i].size());
+    for (const std::uint32_t i : records) slots[i] = keys.likely_slot(column.hashes[i]);
+    if (keys.size() > 0) {
+      for (const std::uint32_t i : records) keys.prefetch_key(slots[i], column.keys[i].size());
+    }
 
-    if (shape.starts_with_url) {
+    if (tally.shape.starts_with_url) {
       for (const std::uint32_t i : records) {
-        Key& key = keys[keys.find_or_add(column.hashes[i], column.keys[i], domain[i])];
+        Key& key = keys[keys.find_or_add(slots[i], column.hashes[i], column.keys[i], domains[i])];
         sealed_bytes_ += key.counts.requests == 0 ? key.size + kSealedEntryBytes : 0;
         key.counts += {1, batch.bytes(i)};
       }
       continue;
     }
-    pairs.reserve(count);
+    for (const std::uint32_t i : records) tally.rows.prefetch(domains[i]);
     for (const std::uint32_t i : records) {
-      refs[i] = keys.find_or_add(column.hashes[i], column.keys[i]);
-      keys[refs[i]].counts += {1, batch.bytes(i)};
-      pairs.prefetch(refs[i], domain[i]);
-    }
-    for (const std::uint32_t i : records) {
-      const bool is_new = pairs.add(refs[i], domain[i], {1, batch.bytes(i)});
-      sealed_bytes_ += is_new ? 3 * (column.keys[i].size() + kSealedEntryBytes) : 0;  // once at each level
+      const KeySet::Ref ref = keys.find_or_add(slots[i], column.hashes[i], column.keys[i]);
+      Key& key = keys[ref];
+      const std::size_t entry_bytes = key.size + kSealedEntryBytes;
+      if (key.counts.requests == 0) {
+        tally.refs.push_back(ref);
+        tally.longest_entry = std::max(tally.longest_entry, entry_bytes);
+        sealed_bytes_ += entry_bytes;
+      }
+      key.counts += {1, batch.bytes(i)};
+      tally.entry_bytes_added += entry_bytes;
+      tally.rows.add(domains[i], {key.number, 1, batch.bytes(i)});
     }
   }
+}
+
+std::size_t Pane::sealed_bytes() const {
+  std::size_t bytes = sealed_bytes_;
+  // A cell is written for its domain, and for its user.
+  for (const Tally& tally : tallies_)
+    bytes += 2 * std::min(tally.entry_bytes_added, tally.rows.capacity() * tally.longest_entry);
+  return bytes;
 }
 
 std::size_t Pane::memory() const {
@@ -81,9 +105,9 @@ std::size_t Pane::memory() const {
   // Tables grow, and are sorted, one at a time.
   std::size_t passing = domains_.growth();
   for (const Tally& tally : tallies_) {
-    held += tally.keys.memory() + tally.pairs.memory();
-    passing = std::max({passing, tally.keys.growth(), tally.pairs.growth(),
-                        tally.keys.size() * kSortKeyBytes + tally.pairs.size() * kSortPairBytes});
+    held += tally.keys.memory() + tally.refs.capacity() * sizeof(KeySet::Ref) + tally.rows.memory();
+    passing = std::max({passing, tally.keys.growth(), tally.rows.growth(),
+                        tally.keys.size() * (tally.shape.starts_with_url ? kSortUrlBytes : kSortKeyBytes)});
   }
   return held + passing;
 }

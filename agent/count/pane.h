@@ -1,8 +1,8 @@
 #pragma once
 
+#include "agent/count/domain_rows.h"
 #include "agent/count/key_set.h"
 #include "agent/count/keyed_batch.h"
-#include "agent/count/pair_set.h"
 
 namespace edgetop::agent {
 
@@ -18,11 +18,17 @@ struct Shard {
 class Pane {
  public:
   // A URL's Key has its path, its domain's number and its counts. Any other Key has its counts over
-  // all domains, and `pairs` has them by domain.
+  // all domains, and `rows` has them by domain.
   struct Tally {
     TableShape shape;
     KeySet keys;
-    PairSet pairs;
+    std::vector<KeySet::Ref> refs;  // by number
+    DomainRows rows;
+    // Two bounds on what the rows take in a segment.
+    std::size_t longest_entry = 0;
+    std::size_t entry_bytes_added = 0;
+
+    const Key& key(std::uint32_t number) const { return keys[refs[number]]; }
   };
 
   explicit Pane(const KeyedBatch& like);
@@ -36,7 +42,7 @@ class Pane {
   // The most that it takes from now until it is sealed, if little more is added.
   std::size_t memory() const;
   // More than its segment will take.
-  std::size_t sealed_bytes() const { return sealed_bytes_; }
+  std::size_t sealed_bytes() const;
 
  private:
   std::uint32_t number_domain(const KeyedBatch& batch, std::size_t record);
@@ -44,7 +50,7 @@ class Pane {
   std::vector<Tally> tallies_;
   KeySet domains_;
   std::vector<std::string_view> domain_names_;
-  std::size_t sealed_bytes_ = 0;
+  std::size_t sealed_bytes_ = 0;  // without the rows
 };
 
 // What a URL of this domain starts with, before the path.

@@ -7,12 +7,58 @@
 namespace edgetop::agent {
 namespace {
 
+constexpr std::size_t kFew = 16;
+
 // Keys lie in whole words whose unused bytes are zero, so the last word of one can be read whole.
 std::uint64_t digits_at(const Key& key, std::size_t depth) {
   if (depth >= key.size) return 0;
   std::uint64_t word = 0;
   std::memcpy(&word, key.text().data() + depth, sizeof word);
   return be64toh(word);
+}
+
+// Moves those for which `goes_first` holds to the front, and returns how many they are. It moves every
+// item, which costs less than the branch that would tell.
+template <typename Test>
+std::size_t split(std::span<SortedKey> items, Test goes_first) {
+  std::size_t first = 0;
+  for (SortedKey& item : items) {
+    const bool moves = goes_first(item.digits);
+    std::swap(item, items[first]);
+    first += moves ? 1 : 0;
+  }
+  return first;
+}
+
+// Each item's place is the number of those before it, which again takes no branch.
+void sort_few_by_digits(std::span<SortedKey> items) {
+  std::array<SortedKey, kFew> unsorted;
+  std::copy(items.begin(), items.end(), unsorted.begin());
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    std::size_t place = 0;
+    for (std::size_t j = 0; j < items.size(); ++j) {
+      place += static_cast<std::size_t>(unsorted[j].digits < unsorted[i].digits) +
+               (static_cast<std::size_t>(unsorted[j].digits == unsorted[i].digits) &
+                static_cast<std::size_t>(j < i));
+    }
+    items[place] = unsorted[i];
+  }
+}
+
+// A quicksort that sets equal digits aside, since most are. Unlucky pivots end in std::sort.
+void sort_by_digits(std::span<SortedKey> items, int rounds_left = 48) {
+  for (; items.size() > kFew && rounds_left > 0; --rounds_left) {
+    const auto [low, high] = std::minmax(items[items.size() / 4].digits, items[items.size() / 2].digits);
+    const std::uint64_t pivot = std::clamp(items[items.size() / 4 * 3].digits, low, high);
+    const std::size_t less = split(items, [pivot](std::uint64_t digits) { return digits < pivot; });
+    sort_by_digits(items.first(less), rounds_left - 1);
+    items = items.subspan(less);
+    if (less < items.size() / 4)
+      items = items.subspan(split(items, [pivot](std::uint64_t digits) { return digits == pivot; }));
+  }
+  if (items.size() <= kFew) return sort_few_by_digits(items);
+  std::sort(items.begin(), items.end(),
+            [](const SortedKey& a, const SortedKey& b) { return a.digits < b.digits; });
 }
 
 }  // namespace
@@ -22,7 +68,6 @@ void sort_keys(std::span<SortedKey> items, const KeySet& keys) {
     std::span<SortedKey> items;
     std::size_t depth;  // they agree on this many bytes, counting zeros past a key's end
   };
-  constexpr std::size_t kFew = 4;
   std::vector<Unsorted> work{{items, 0}};
   while (!work.empty()) {
     const auto [group, depth] = work.back();
@@ -32,28 +77,19 @@ void sort_keys(std::span<SortedKey> items, const KeySet& keys) {
     for (SortedKey& item : group) {
       const Key& key = keys[item.ref];
       item.digits = digits_at(key, depth);
-      ended = ended && depth >= key.size;
-      alike = alike && item.digits == group[0].digits;
+      ended &= depth >= key.size;
+      alike &= item.digits == group[0].digits;
     }
-    const auto by_text = [&](const SortedKey& a, const SortedKey& b) {
-      return keys[a.ref].text() < keys[b.ref].text();
-    };
     if (ended) {
-      std::sort(group.begin(), group.end(), by_text);
+      std::sort(group.begin(), group.end(),
+                [&](const SortedKey& a, const SortedKey& b) { return keys[a.ref].size < keys[b.ref].size; });
       continue;
     }
-    if (!alike) {
-      std::sort(group.begin(), group.end(),
-                [](const SortedKey& a, const SortedKey& b) { return a.digits < b.digits; });
-    }
+    if (!alike) sort_by_digits(group);
     for (auto first = group.begin(); first != group.end();) {
-      const auto last = std::find_if(first, group.end(),
+      const auto last = std::find_if(first + 1, group.end(),
                                      [&](const SortedKey& item) { return item.digits != first->digits; });
-      if (static_cast<std::size_t>(last - first) > kFew) {
-        work.push_back({{first, last}, depth + sizeof(std::uint64_t)});
-      } else if (last - first > 1) {
-        std::sort(first, last, by_text);
-      }
+      if (last - first > 1) work.push_back({{first, last}, depth + sizeof(std::uint64_t)});
       first = last;
     }
   }

@@ -7,6 +7,7 @@ namespace edgetop::agent {
 struct SortedKey {
   std::uint64_t digits;  // the sort's own
   KeySet::Ref ref;
+  std::uint32_t note;  // the caller's
 };
 
 // Sorts by the keys' bytes, eight at a time, so that most comparisons are of numbers at hand.

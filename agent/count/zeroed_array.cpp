@@ -1,5 +1,6 @@
 #include "agent/count/zeroed_array.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -21,8 +22,11 @@ std::unique_ptr<void, FreeZeroed> allocate_zeroed(std::size_t bytes) {
   void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();  // NOLINT(performance-no-int-to-ptr)
   ::madvise(memory, bytes, MADV_HUGEPAGE);
+  ::madvise(memory, bytes, MADV_POPULATE_WRITE);  // one call in place of a fault for each page
   return {memory, FreeZeroed{bytes}};
 }
+
+void release_freed_memory() { ::malloc_trim(0); }
 
 void FreeZeroed::operator()(void* memory) const {
   if (bytes < kMappedFrom) {

@@ -13,6 +13,8 @@ struct FreeZeroed {
 // Large sizes come straight from the kernel, in huge pages where it has them, and go straight back:
 // tables are probed at random, and an agent's resident memory must fall when a pane is sealed.
 std::unique_ptr<void, FreeZeroed> allocate_zeroed(std::size_t bytes);
+// Small sizes stay resident in the heap once freed, until this is called.
+void release_freed_memory();
 
 // A fixed number of plain values whose bytes start as zero.
 template <typename T>

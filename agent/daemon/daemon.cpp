@@ -130,7 +130,7 @@ class Daemon {
 
 void run_daemon(const Config& config) {
   check_named_files(config);
-  prepare_daemon();
+  prepare_daemon(/*spare_bytes=*/1 << 20);
   Daemon(config).run(read_token(config));
 }
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kMostMerged = 32;
 constexpr std::size_t kLeastMerged = 4;
+constexpr Duration kWaitForAnswers{60};
 
 // The cell of the grid, cut by the tumbling windows that may still be asked for.
 Range merging_range(const State& state, const Age& age, const SegmentInfo& segment) {
@@ -42,6 +43,16 @@ std::vector<Time> lateness_of(const Plan& plan, Range range, Time arrival, Time 
     ends[static_cast<std::size_t>(&window - plan.windows.data())] = end;
   }
   return ends;
+}
+
+// The boards of a backlog come first. A merge would compete with the answers for the agent's share of
+// the processor, and free nothing while their snapshot holds its parts.
+bool is_about_to_be_read(const std::vector<Segment>& group, const Age& age) {
+  return std::any_of(group.begin(), group.end(), [&](const Segment& segment) {
+    return std::chrono::abs(age.now - segment.info.written) < kWaitForAnswers &&
+           std::any_of(age.awaited.begin(), age.awaited.end(),
+                       [&](const wire::WindowStatus& it) { return it.range.overlaps(segment.info.range); });
+  });
 }
 
 // The smallest of a group, without those so large that the others would hardly add to them.
@@ -93,7 +104,8 @@ std::vector<Segment> segments_to_merge(const State& state, const Age& age, std::
   for (auto& [likeness, group] : groups) {
     // While lines still come, a merge would soon be done again.
     const bool growing = state.watermark < std::get<Range>(likeness).end;
-    if (group.size() < (growing ? 2 * kMostMerged : kLeastMerged)) continue;
+    if (group.size() < (growing || is_about_to_be_read(group, age) ? 2 * kMostMerged : kLeastMerged))
+      continue;
     std::vector<Segment> chosen = of_like_size(std::move(group), most_bytes);
     if (chosen.size() >= kLeastMerged) return chosen;
   }

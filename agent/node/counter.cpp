@@ -17,7 +17,9 @@ Counter::Counter(const State& state, const Geo& geo, Duplicates* duplicates)
 }
 
 void Counter::clear(const State& state) {
+  const bool held_much = memory() > std::size_t{4} << 20;
   slices_.clear();
+  if (held_much) release_freed_memory();
   watermark_ = state.watermark;
   kept_from_ = state.kept_from;
   lines_ = {};

@@ -14,6 +14,10 @@ bool is_busier(const wire::DomainTraffic& a, const wire::DomainTraffic& b) {
   return ranks_before(a.requests, a.domain, b.requests, b.domain);
 }
 
+bool differ_in_value_alone(const wire::BoardQuestion& a, const wire::BoardQuestion& b) {
+  return a.value != b.value && std::tie(a.table, a.scope, a.ask) == std::tie(b.table, b.scope, b.ask);
+}
+
 // The busiest domains of each owner, among those that its owners file does not name in full.
 class OtherDomains {
  public:
@@ -86,9 +90,6 @@ void Snapshot::suspect_damage() const {
 }
 
 wire::Domains Snapshot::answer(const wire::AskDomains& question) const {
-  std::map<const FileReader*, const Segment*> segment_of;
-  for (const Segment& segment : segments_) segment_of[&segment.file->content->file()] = &segment;
-
   const SegmentSet set(sources());
   wire::Domains answer{id_, {}, set.dropped(kTrafficTable).requests > 0 || damaged_lines_ > 0};
   OtherDomains others(question.max_unowned);
@@ -96,7 +97,7 @@ wire::Domains Snapshot::answer(const wire::AskDomains& question) const {
     std::map<std::string_view, wire::DomainTraffic> by_owner;
     bool named = false;
     for (const ScopeParts::Part& part : scope.parts) {
-      const Segment& segment = *segment_of.at(part.file);
+      const Segment& segment = segments_[part.source];
       wire::DomainTraffic& traffic = by_owner[part.entry.owner];
       traffic.requests += part.entry.total.requests;
       traffic.bytes = plus(traffic.bytes, part.entry.total.bytes);
@@ -126,20 +127,27 @@ wire::Answers Snapshot::answer(const wire::AskBoards& question) const {
   BoardReader reader(sources());
   wire::Answers answers{id_};
   std::size_t bytes = 0;
-  for (const wire::BoardQuestion& asked : question.questions) {
-    if (bytes >= wire::kAnswerBytes) break;
+  const auto add = [&](Summary summary, Value value) {
+    if (damaged_lines_ > 0)
+      summary.slack = plus(summary.slack, value == Value::requests ? damaged_lines_ : ~Count{0});
+    bytes += sizeof summary + summary.floor.key.size() + entry_bytes(summary.keys);
+    answers.answers.emplace_back(std::move(summary));
+  };
+  const std::vector<wire::BoardQuestion>& all = question.questions;
+  for (std::size_t at = 0; at < all.size() && bytes < wire::kAnswerBytes; at = answers.answers.size()) {
+    const wire::BoardQuestion& asked = all[at];
     const BoardId board{asked.table, asked.value, asked.scope};
-    if (const auto* keys = std::get_if<std::vector<std::string>>(&asked.ask)) {
+    if (const auto* keys = std::get_if<KeyList>(&asked.ask)) {
       answers.answers.emplace_back(reader.values(board, *keys));
       bytes += keys->size() * sizeof(Count);
-      continue;
+    } else if (at + 1 < all.size() && differ_in_value_alone(asked, all[at + 1])) {
+      auto both =
+          reader.top_by_both(asked.table, asked.scope, std::get<Stretch>(asked.ask), wire::kAnswerBytes / 2);
+      for (const Value value : {asked.value, all[at + 1].value})
+        add(std::move(both[value == Value::requests ? 0 : 1]), value);
+    } else {
+      add(reader.top(board, std::get<Stretch>(asked.ask), wire::kAnswerBytes), asked.value);
     }
-    Summary summary = reader.top(board, std::get<Stretch>(asked.ask), wire::kAnswerBytes);
-    if (damaged_lines_ > 0)
-      summary.slack = plus(summary.slack, asked.value == Value::requests ? damaged_lines_ : ~Count{0});
-    bytes += sizeof summary + summary.floor.key.size();
-    for (const Entry& entry : summary.entries) bytes += entry_bytes(entry.key);
-    answers.answers.emplace_back(std::move(summary));
   }
   return answers;
 }

@@ -52,7 +52,7 @@ void read_block(const FileReader& file, BlockRef ref, Block& into) {
   if (ref.size > kMaxBlockBytes || ref.offset > file.size() || ref.size > file.size() - ref.offset) {
     throw Damage("a block lies outside the file");
   }
-  if (into.buffer.size() < ref.size) into.buffer.resize(ref.size);
+  if (into.buffer.size() < ref.size + kKeyPadding) into.buffer.resize(ref.size + kKeyPadding);
   file.read(ref.offset, {into.buffer.data(), ref.size});
   const std::string_view body = checked({into.buffer.data(), ref.size});
   const unsigned kind = static_cast<unsigned char>(body.front());
@@ -64,7 +64,8 @@ void read_block(const FileReader& file, BlockRef ref, Block& into) {
   } catch (const Error& error) {
     throw Damage(error.what());
   }
-  into.payload = into.buffer;
+  into.buffer.append(kKeyPadding, '\0');
+  into.payload = {into.buffer.data(), into.buffer.size() - kKeyPadding};
 }
 
 void read_last_block(const FileReader& file, Block& into) {

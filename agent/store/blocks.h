@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "agent/count/padded_text.h"
 #include "agent/store/disk.h"
 #include "agent/store/encoding.h"
 
@@ -39,7 +40,7 @@ class BlockWriter {
 
 struct Block {
   std::string buffer;
-  std::string_view payload;  // within `buffer`, so a Block must not move once read
+  std::string_view payload;  // padded, and within `buffer`, so a Block must not move once read
   unsigned height = 0;
 };
 

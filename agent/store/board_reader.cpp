@@ -15,6 +15,17 @@ Count sum_of(const ScopeParts& scope, Counts ScopeEntry::*counts, Value value) {
   return sum;
 }
 
+// Heads are read twice, may leave keys to look up, and may not settle it after all.
+bool heads_save_work(const ScopeParts& scope) {
+  std::uint64_t in_heads = 0;
+  std::uint64_t in_runs = 0;
+  for (const ScopeParts::Part& part : scope.parts) {
+    in_heads += part.entry.head_entries;
+    in_runs += part.entry.entries;
+  }
+  return in_runs > 4 * in_heads;
+}
+
 }  // namespace
 
 Summary BoardReader::top(const BoardId& board, const Stretch& stretch, std::size_t max_bytes) {
@@ -25,6 +36,26 @@ Summary BoardReader::top(const BoardId& board, const Stretch& stretch, std::size
   } else if (board.scope.level == Level::user || !offer_heads(board, scope, stretch, heap)) {
     offer_domains(board, stretch, heap);
   }
+  return summary_of(std::move(heap), board, scope);
+}
+
+std::array<Summary, 2> BoardReader::top_by_both(TableId table, const Scope& scope, const Stretch& stretch,
+                                                std::size_t max_bytes) {
+  const BoardId requests{table, Value::requests, scope};
+  const BoardId bytes{table, Value::bytes, scope};
+  const ScopeParts parts = segments_.find(table, scope.level, scope.name);
+  if (scope.level != Level::domain || heads_save_work(parts))
+    return {top(requests, stretch, max_bytes), top(bytes, stretch, max_bytes)};
+  TopHeap by_requests(stretch, max_bytes);
+  TopHeap by_bytes(stretch, max_bytes);
+  for (TreeUnion keys(open_parts(parts, &ScopeEntry::run, runs_)); keys.next();) {
+    by_requests.offer(keys.key(), keys.sum().requests);
+    by_bytes.offer(keys.key(), keys.sum().bytes);
+  }
+  return {summary_of(std::move(by_requests), requests, parts), summary_of(std::move(by_bytes), bytes, parts)};
+}
+
+Summary BoardReader::summary_of(TopHeap&& heap, const BoardId& board, const ScopeParts& scope) const {
   Summary summary = std::move(heap).take();
   summary.total = scope.total.of(board.value);
   summary.slack = plus(scope.slack.of(board.value), uncounted(board).of(board.value));
@@ -76,7 +107,7 @@ bool BoardReader::offer_heads(const BoardId& board, const ScopeParts& scope, con
 
 void BoardReader::offer_runs(const BoardId& board, const ScopeParts& scope, const Stretch& stretch,
                              TopHeap& heap) {
-  if (offer_heads(board, scope, stretch, heap)) return;
+  if (heads_save_work(scope) && offer_heads(board, scope, stretch, heap)) return;
   for (TreeUnion keys(open_parts(scope, &ScopeEntry::run, runs_)); keys.next();) {
     heap.offer(keys.key(), keys.sum().of(board.value));
   }
@@ -104,12 +135,12 @@ Counts BoardReader::uncounted(const BoardId& board) const {
   return traffic.total += traffic.slack;
 }
 
-std::vector<Count> BoardReader::values(const BoardId& board, std::span<const std::string> keys) {
+std::vector<Count> BoardReader::values(const BoardId& board, const KeyList& keys) {
   const ScopeParts scope = segments_.find(board.table, board.scope.level, board.scope.name);
   Lookup lookup(segments_, board, scope, runs_);
   std::vector<Count> values;
   values.reserve(keys.size());
-  for (const std::string& key : keys) values.push_back(lookup(key));
+  for (std::size_t i = 0; i < keys.size(); ++i) values.push_back(lookup(keys[i]));
   return values;
 }
 

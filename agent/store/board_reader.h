@@ -13,13 +13,17 @@ class BoardReader {
 
   // Traffic in segments that lack the table shows as slack.
   Summary top(const BoardId& board, const Stretch& stretch, std::size_t max_bytes);
+  // The same stretch by requests and by bytes, which one pass over the keys gives.
+  std::array<Summary, 2> top_by_both(TableId table, const Scope& scope, const Stretch& stretch,
+                                     std::size_t max_bytes);
   // Quickest for keys in order.
-  std::vector<Count> values(const BoardId& board, std::span<const std::string> keys);
+  std::vector<Count> values(const BoardId& board, const KeyList& keys);
   std::vector<Point> series(const Scope& scope);
 
   const SegmentSet& segments() const { return segments_; }
 
  private:
+  Summary summary_of(TopHeap&& heap, const BoardId& board, const ScopeParts& scope) const;
   bool offer_heads(const BoardId& board, const ScopeParts& scope, const Stretch& stretch, TopHeap& heap);
   void offer_runs(const BoardId& board, const ScopeParts& scope, const Stretch& stretch, TopHeap& heap);
   void offer_domains(const BoardId& board, const Stretch& stretch, TopHeap& heap);

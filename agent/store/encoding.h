@@ -1,9 +1,12 @@
 #pragma once
 
+#include <endian.h>
+
 #include <string>
 #include <string_view>
 
 #include "agent/count/counts.h"
+#include "agent/parse/byte_search.h"
 #include "agent/store/disk.h"
 #include "protocol/plan/time.h"
 
@@ -18,6 +21,13 @@ inline char* put_number(char* out, std::uint64_t number) {
   *out++ = static_cast<char>(number);
   return out;
 }
+
+inline char* put_text(char* out, std::string_view text) {
+  return std::copy(text.begin(), text.end(), put_number(out, text.size()));
+}
+
+// Apart, so that its callers are small enough to be inlined.
+[[noreturn, gnu::noinline]] inline void damaged(const char* how) { throw Damage(how); }
 
 // Encoder and Decoder are called alike, so that one list of fields serves both.
 class Encoder {
@@ -45,7 +55,13 @@ class Decoder {
   explicit Decoder(std::string_view bytes = {}) : rest_(bytes) {}
 
   bool done() const { return rest_.empty(); }
-  std::uint64_t number() {
+  std::string_view rest() const { return rest_; }
+  [[gnu::always_inline]] std::uint64_t number() {
+    if (!rest_.empty() && static_cast<unsigned char>(rest_.front()) < 0x80) [[likely]] {
+      const auto number = static_cast<unsigned char>(rest_.front());
+      rest_.remove_prefix(1);
+      return number;
+    }
     std::uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
       const auto byte = static_cast<unsigned char>(rest_.front());
@@ -73,11 +89,25 @@ class Decoder {
   }
 
  private:
-  // Apart, so that its callers are small enough to be inlined.
-  [[noreturn, gnu::noinline]] static void damaged(const char* how) { throw Damage(how); }
-
   std::string_view rest_;
 };
+
+// A key's counts in a tree: the requests as a number, then what is needed of the bytes, little-endian.
+// The sizes of responses vary, and this way take no branch.
+inline constexpr std::size_t kMaxCountsBytes = kMaxNumberBytes + sizeof(Count);
+inline char* put_counts(char* out, const Counts& counts) {
+  out = put_number(out, counts.requests);
+  const std::uint64_t bytes = htole64(counts.bytes);
+  std::memcpy(out, &bytes, sizeof bytes);
+  return out + (std::bit_width(counts.bytes | 1) + 7) / 8;
+}
+inline Counts padded_counts(std::string_view value) {
+  Decoder decoder(value);
+  const Count requests = decoder.number();
+  const std::string_view rest = decoder.rest();
+  if (rest.empty() || rest.size() > sizeof(Count)) damaged("a key's counts are of the wrong size");
+  return {requests, load_word(rest.data()) & ~Count{0} >> (64 - 8 * rest.size())};
+}
 
 inline constexpr std::size_t kChecksumBytes = 8;
 // Appends the checksum of bytes[from...].

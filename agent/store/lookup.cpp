@@ -27,7 +27,7 @@ Count Lookup::operator()(std::string_view key) {
     if (heads_[i].seek(key)) {
       sum = plus(sum, heads_[i].counts().of(board_.value));
     } else if (headless || scope_.parts[i].entry.floor.of(board_.value) > 0) {
-      in_doubt_.push_back(scope_.parts[i].file);
+      in_doubt_.push_back(scope_.parts[i].source);
     }
   }
   return in_doubt_.empty() ? sum : plus(sum, sum_of_runs(key));
@@ -40,11 +40,10 @@ Count Lookup::sum_of_runs(std::string_view key) {
     runs_.resize(std::max(runs_.size(), holder_->parts.size()));
     opened_.assign(holder_->parts.size(), false);
   }
-  std::sort(in_doubt_.begin(), in_doubt_.end(), std::less<>());
   Count sum = 0;
   for (std::size_t i = 0; i < holder_->parts.size(); ++i) {
     const ScopeParts::Part& part = holder_->parts[i];
-    if (!std::binary_search(in_doubt_.begin(), in_doubt_.end(), part.file, std::less<>())) continue;
+    if (!std::binary_search(in_doubt_.begin(), in_doubt_.end(), part.source)) continue;
     if (!opened_[i]) runs_[i].open(*part.file, part.entry.run);
     opened_[i] = true;
     if (runs_[i].seek(key)) sum = plus(sum, runs_[i].counts().of(board_.value));

@@ -25,8 +25,8 @@ class Lookup {
   bool by_domain_;  // the runs of a user's or the global URLs are those of the domains
   std::optional<std::string> last_;
   std::vector<TreeCursor> heads_;
-  std::vector<const FileReader*> in_doubt_;
-  std::optional<ScopeParts> holder_;  // the scope whose runs have the key
+  std::vector<std::size_t> in_doubt_;  // sources, in order
+  std::optional<ScopeParts> holder_;   // the scope whose runs have the key
   std::vector<TreeCursor>& runs_;
   std::vector<bool> opened_;
 };

@@ -37,7 +37,10 @@ Counts write_heaviest(const ScopeParts::Part& part, SegmentWriter& writer) {
   TreeCursor head;
   for (head.open(*part.file, part.entry.head); head.valid(); head.next())
     picker.offer(head.key(), head.counts());
-  Counts left_out = picker.pick([&](std::string_view key, const Counts& counts) { writer.add(key, counts); });
+  std::string_view before;
+  Counts left_out = picker.pick([&](std::string_view key, const Counts& counts) {
+    writer.add(key, counts, common_prefix(std::exchange(before, key), key));
+  });
   left_out.raise(part.entry.floor);
   return left_out;
 }
@@ -45,8 +48,11 @@ Counts write_heaviest(const ScopeParts::Part& part, SegmentWriter& writer) {
 }  // namespace
 
 void copy_keys(const ScopeParts& scope, std::vector<TreeCursor>& pool, SegmentWriter& writer) {
+  std::uint64_t entries = 0;
+  for (const ScopeParts::Part& part : scope.parts) entries += part.entry.entries;
+  writer.expect(entries);
   for (TreeUnion keys(open_parts(scope, &ScopeEntry::run, pool)); keys.next();)
-    writer.add(keys.key(), keys.sum());
+    writer.add(keys.key(), keys.sum(), keys.shared());
 }
 
 void rewrite_scopes(const SegmentSet& segments, SegmentWriter& writer,

@@ -6,29 +6,41 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <string>
 #include <string_view>
+#include <vector>
+
+#include "agent/count/padded_text.h"
 
 namespace edgetop::agent {
 
 // The current one of a row of sorted keys, of which mostly just the end changes.
 class RunningKey {
  public:
+  // Padded.
   std::string_view text() const { return {buffer_.data(), size_}; }
 
+  // `end` is padded.
   void replace_from(std::size_t kept, std::string_view end) {
-    size_ = kept + end.size();
-    if (buffer_.size() < size_) buffer_.resize(size_ + 64);
-    std::copy(end.begin(), end.end(), &buffer_[kept]);
+    resize(kept + end.size());
+    copy_padded(&buffer_[kept], end);
   }
-  void clear() { size_ = 0; }
+  void assign(std::string_view text) {
+    resize(text.size());
+    text.copy(buffer_.data(), size_);
+  }
 
  private:
-  std::string buffer_;
+  void resize(std::size_t size) {
+    size_ = size;
+    if (buffer_.size() < size + kKeyPadding) [[unlikely]]
+      buffer_.resize(size + 2 * kKeyPadding);
+  }
+
+  std::vector<char> buffer_ = std::vector<char>(kKeyPadding);
   std::size_t size_ = 0;
 };
 
-// How many bytes they have in common at the start, of which `known` need no look.
+// As padded_common_prefix, for any texts.
 inline std::size_t common_prefix(std::string_view a, std::string_view b, std::size_t known = 0) {
   const std::size_t most = std::min(a.size(), b.size());
   std::size_t size = std::min(known, most);

@@ -1,6 +1,7 @@
 #include "agent/store/seal.h"
 
 #include "agent/count/grouping.h"
+#include "agent/count/key_sums.h"
 #include "agent/count/sort_keys.h"
 
 namespace edgetop::agent {
@@ -18,21 +19,26 @@ struct Sealing {
 
 void seal_urls(const KeySet& keys, const Sealing& to) {
   const Groups<SortedKey> by_domain(to.pane.domains().size(), [&](auto put) {
-    keys.for_each([&](KeySet::Ref ref, const Key& key) { put(key.domain, SortedKey{0, ref}); });
+    keys.for_each([&](KeySet::Ref ref, const Key& key) { put(key.domain, SortedKey{.ref = ref}); });
   });
   std::vector<Counts> user_totals(to.scopes.users.size());
   Counts grand_total;
-  std::string url;
+  RunningKey url;
   for (const std::uint32_t domain : to.scopes.domains) {
-    if (by_domain[domain].empty()) continue;
-    sort_keys(by_domain[domain], keys);
-    url = url_prefix(to.pane.domains()[domain]);
-    const std::size_t prefix = url.size();
+    const std::span<SortedKey> sorted = by_domain[domain];
+    if (sorted.empty()) continue;
+    sort_keys(sorted, keys);
+    const std::string_view prefix = url_prefix(to.pane.domains()[domain]);
+    url.assign(prefix);
+    to.writer.expect(sorted.size());
     Counts total;
-    for (const SortedKey& item : by_domain[domain]) {
-      const Key& key = keys[item.ref];
-      url.erase(prefix) += key.text();
-      to.writer.add(url, key.counts);
+    std::string_view before = kNoPaddedText;
+    for (std::size_t at = 0; at < sorted.size(); ++at) {
+      fetch_ahead(at, sorted.size(), [&](std::size_t i) { prefetch_text(keys[sorted[i].ref]); });
+      const Key& key = keys[sorted[at].ref];
+      const std::size_t shared = padded_common_prefix(std::exchange(before, key.text()), key.text());
+      url.replace_from(prefix.size() + shared, key.text().substr(shared));
+      to.writer.add(url.text(), key.counts, prefix.size() + shared);
       total += key.counts;
     }
     to.end_domain(domain, total);
@@ -46,70 +52,83 @@ void seal_urls(const KeySet& keys, const Sealing& to) {
   to.writer.end_scope(Level::global, {}, {}, grand_total);
 }
 
-// With its domain at hand, so that dealing it out needs no look at the Pair.
-struct PairRef {
-  std::uint32_t place;
-  std::uint32_t domain;
+struct RunOfKeys {
+  RunOfKeys(SegmentWriter& to, std::size_t keys) : writer(to) { writer.expect(keys); }
+
+  void add(const Key& key, const Counts& counts) {
+    writer.add(key.text(), counts, padded_common_prefix(std::exchange(before, key.text()), key.text()));
+    total += counts;
+  }
+
+  SegmentWriter& writer;
+  std::string_view before = kNoPaddedText;
+  Counts total;
 };
 
-// Pairs in the order of their keys; those of one key are summed. Returns the total.
-Counts write_pairs(std::span<const PairRef> refs, const Pane::Tally& tally, SegmentWriter& writer) {
-  constexpr std::size_t kAhead = 8;
-  const auto pair = [&](std::size_t i) -> const Pair& { return tally.pairs[refs[i].place]; };
-  Counts total;
-  Counts sum;
-  for (std::size_t i = 0; i < refs.size(); ++i) {
-    if (i + 2 * kAhead < refs.size()) prefetch(&pair(i + 2 * kAhead));
-    if (i + kAhead < refs.size()) {
-      const char* key = reinterpret_cast<const char*>(&tally.keys[pair(i + kAhead).key]);
-      prefetch(key);
-      prefetch(key + 64);
+// The text of each key is sorted once. From then on its rank stands for it.
+class RankedKeys {
+ public:
+  explicit RankedKeys(const Pane::Tally& tally)
+      : rows_(tally.rows), ranks_(tally.refs.size()), keys_(ranks_.size()) {
+    ZeroedArray<SortedKey> sorted(ranks_.size());
+    for (std::uint32_t number = 0; number < sorted.size(); ++number)
+      sorted[number] = {0, tally.refs[number], number};
+    sort_keys(sorted, tally.keys);
+    for (std::uint32_t rank = 0; rank < sorted.size(); ++rank) {
+      keys_[rank] = &tally.keys[sorted[rank].ref];
+      ranks_[sorted[rank].note] = rank;
     }
-    sum += pair(i).counts;
-    if (i + 1 < refs.size() && pair(i + 1).key == pair(i).key) continue;
-    writer.add(tally.keys[pair(i).key].text(), sum);
-    total += std::exchange(sum, {});
+    sums_.reserve(ranks_.size());
   }
-  return total;
-}
 
-// The text of each key is sorted once. Its pairs then only need to be dealt out, in that order.
+  void add(std::uint32_t domain) {
+    sums_.add(rows_[domain], [ranks = ranks_.begin()](std::uint32_t number) { return ranks[number]; });
+  }
+
+  // Writes the keys of the domains added since the last time, and returns their total.
+  Counts write_added(SegmentWriter& writer) {
+    sums_.sort();
+    RunOfKeys run(writer, sums_.size());
+    const std::span<const std::uint32_t> ranks = sums_.numbers();
+    std::size_t at = 0;
+    sums_.drain([&](std::uint32_t rank, const Counts& sum) {
+      fetch_ahead(at++, ranks.size(), [&](std::size_t i) { prefetch_text(*keys_[ranks[i]]); });
+      run.add(*keys_[rank], sum);
+    });
+    return run.total;
+  }
+
+  Counts write_all(SegmentWriter& writer) const {
+    RunOfKeys run(writer, keys_.size());
+    for (std::size_t rank = 0; rank < keys_.size(); ++rank) {
+      fetch_ahead(rank, keys_.size(), [&](std::size_t i) { prefetch_text(*keys_[i]); });
+      run.add(*keys_[rank], keys_[rank]->counts);
+    }
+    return run.total;
+  }
+
+ private:
+  const DomainRows& rows_;
+  ZeroedArray<std::uint32_t> ranks_;  // by number
+  ZeroedArray<const Key*> keys_;      // by rank
+  KeySums sums_;
+};
+
 void seal_shared(const Pane::Tally& tally, const Sealing& to) {
-  const KeySet& keys = tally.keys;
-  ZeroedArray<SortedKey> sorted(keys.size());
-  std::size_t count = 0;
-  keys.for_each([&](KeySet::Ref ref, const Key&) { sorted[count++].ref = ref; });
-  sort_keys(sorted, keys);
-  for (std::uint32_t rank = 0; rank < sorted.size(); ++rank) keys[sorted[rank].ref].number = rank;
-
-  const Groups<PairRef> by_key(keys.size(), [&](auto put) {
-    tally.pairs.for_each([&](const Pair& pair) {
-      put(keys[pair.key].number, PairRef{tally.pairs.place_of(pair), pair.domain});
-    });
+  RankedKeys keys(tally);
+  for (const std::uint32_t domain : to.scopes.domains) {
+    keys.add(domain);
+    if (const Counts total = keys.write_added(to.writer); total.requests > 0) to.end_domain(domain, total);
+  }
+  const Groups<std::uint32_t> by_user(to.scopes.users.size(), [&](auto put) {
+    for (const std::uint32_t domain : to.scopes.domains) put(to.scopes.user_of[domain], domain);
   });
-  const auto deal = [&](std::size_t groups, auto group_of) {
-    return Groups<PairRef>(groups, [&](auto put) {
-      for (const PairRef& pair : by_key.all()) put(group_of(pair.domain), pair);
-    });
-  };
-  {
-    const auto by_domain = deal(to.pane.domains().size(), [](std::uint32_t domain) { return domain; });
-    for (const std::uint32_t domain : to.scopes.domains) {
-      if (!by_domain[domain].empty()) to.end_domain(domain, write_pairs(by_domain[domain], tally, to.writer));
-    }
-  }
-  const auto by_user =
-      deal(to.scopes.users.size(), [&](std::uint32_t domain) { return to.scopes.user_of[domain]; });
   for (std::size_t user = 0; user < to.scopes.users.size(); ++user) {
-    if (by_user[user].empty()) continue;
-    to.writer.end_scope(Level::user, to.scopes.users[user], {}, write_pairs(by_user[user], tally, to.writer));
+    for (const std::uint32_t domain : by_user[user]) keys.add(domain);
+    if (const Counts total = keys.write_added(to.writer); total.requests > 0)
+      to.writer.end_scope(Level::user, to.scopes.users[user], {}, total);
   }
-  Counts total;
-  for (const SortedKey& item : sorted) {
-    to.writer.add(keys[item.ref].text(), keys[item.ref].counts);
-    total += keys[item.ref].counts;
-  }
-  to.writer.end_scope(Level::global, {}, {}, total);
+  to.writer.end_scope(Level::global, {}, {}, keys.write_all(to.writer));
 }
 
 }  // namespace

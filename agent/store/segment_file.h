@@ -17,6 +17,7 @@ struct ScopeEntry {
   Counts slack;  // by how much any key may be short
   Counts floor;  // no key outside the head has more
   std::uint64_t entries = 0;
+  std::uint64_t head_entries = 0;
   std::uint64_t stored_bytes = 0;
   // All its keys. A URL table has runs for domains only.
   BlockRef run;
@@ -25,8 +26,8 @@ struct ScopeEntry {
 
   template <typename Self, typename Coder>
   static void code(Self& it, Coder&& coder) {
-    coder(it.owner, it.total, it.most, it.slack, it.floor, it.entries, it.stored_bytes, it.run.offset,
-          it.run.size, it.head.offset, it.head.size);
+    coder(it.owner, it.total, it.most, it.slack, it.floor, it.entries, it.head_entries, it.stored_bytes,
+          it.run.offset, it.run.size, it.head.offset, it.head.size);
   }
   static ScopeEntry at(const TreeCursor& directory);
 };

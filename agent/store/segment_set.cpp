@@ -16,6 +16,14 @@ std::string least_key(std::span<const TreeCursor> directories) {
 
 }  // namespace
 
+SegmentSet::SegmentSet(std::vector<Source> sources) : sources_(std::move(sources)) {
+  constexpr std::size_t kAllWindows = std::size_t{1} << 20;
+  constexpr std::size_t kLargestWindow = std::size_t{32} << 10;
+  files_.reserve(sources_.size());
+  for (const Source& source : sources_)
+    files_.emplace_back(source.segment->file(), std::min(kLargestWindow, kAllWindows / sources_.size()));
+}
+
 bool SegmentSet::starts_with_url(TableId table) const {
   return std::any_of(sources_.begin(), sources_.end(), [&](const Source& source) {
     const SegmentTable* found = source.segment->find(table);
@@ -44,10 +52,11 @@ std::vector<TreeCursor> SegmentSet::open_directories(TableId table) const {
 ScopeParts SegmentSet::gather(TableId table, std::string_view key,
                               std::span<const TreeCursor> directories) const {
   ScopeParts scope;
+  scope.parts.reserve(sources_.size());
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     const Source& source = sources_[i];
     if (directories[i].valid() && directories[i].key() == key) {
-      scope.parts.push_back({&source.segment->file(), ScopeEntry::at(directories[i])});
+      scope.parts.push_back({i, &files_[i], ScopeEntry::at(directories[i])});
       scope.total += scope.parts.back().entry.total;
       scope.slack += scope.parts.back().entry.slack;
     } else if (const SegmentTable* found = source.segment->find(table);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/store/read_ahead.h"
 #include "agent/store/segment_file.h"
 
 namespace edgetop::agent {
@@ -18,6 +19,7 @@ struct BoardId {
 // One scope of one table, across segments.
 struct ScopeParts {
   struct Part {
+    std::size_t source;
     const FileReader* file;
     ScopeEntry entry;
   };
@@ -35,7 +37,7 @@ struct ScopeParts {
 // Finds scopes in the directories of several segments. For one thread; the sources must outlive it.
 class SegmentSet {
  public:
-  explicit SegmentSet(std::vector<Source> sources) : sources_(std::move(sources)) {}
+  explicit SegmentSet(std::vector<Source> sources);
 
   const std::vector<Source>& sources() const { return sources_; }
   bool starts_with_url(TableId table) const;
@@ -52,6 +54,7 @@ class SegmentSet {
   ScopeParts gather(TableId table, std::string_view key, std::span<const TreeCursor> directories) const;
 
   std::vector<Source> sources_;
+  std::vector<ReadAhead> files_;
   // Where the last find left off.
   std::vector<TreeCursor> directories_;
   TableId table_ = 0;

@@ -14,16 +14,12 @@ void SegmentWriter::begin_table(TableShape shape) {
   scope_start_ = blocks_.size();
 }
 
-void SegmentWriter::add(std::string_view key, const Counts& counts) {
-  run_.add(key, counts);
-  head_.offer(key, counts);
-  if (shape_.starts_with_url) all_urls_.offer(key, counts);
-  scope_.most.raise(counts);
-  ++scope_.entries;
-}
-
 void SegmentWriter::write_head(HeadPicker& picker) {
-  scope_.floor = picker.pick([&](std::string_view key, const Counts& counts) { run_.add(key, counts); });
+  std::string_view before;
+  scope_.floor = picker.pick([&](std::string_view key, const Counts& counts) {
+    run_.add(key, counts, common_prefix(std::exchange(before, key), key));
+    ++scope_.head_entries;
+  });
   scope_.head = run_.finish();
 }
 
@@ -32,12 +28,14 @@ void SegmentWriter::end_scope(Level level, std::string_view name, std::string_vi
   scope_.run = run_.finish();
   if (shape_.starts_with_url && level == Level::global) {
     write_head(all_urls_);
-  } else if (scope_.entries > 2 * options_.head_size) {
+  } else if (needs_head_ && scope_.entries > 2 * options_.head_size) {
     write_head(head_);
   } else {
     scope_.head = scope_.run;
+    scope_.head_entries = scope_.entries;
   }
   head_.clear();
+  needs_head_ = true;
   scope_.owner = owner;
   scope_.total = total;
   scope_.slack = slack;

@@ -22,7 +22,16 @@ class SegmentWriter {
   SegmentWriter(FileWriter& file, const SegmentOptions& options);
 
   void begin_table(TableShape shape);
-  void add(std::string_view key, const Counts& counts);
+  // Optional. A short scope needs no head, so knowing the most keys that the next will have saves work.
+  void expect(std::size_t keys) { needs_head_ = keys > 2 * options_.head_size; }
+  // The key starts with `shared` bytes of the one before it in the scope, if there is one.
+  void add(std::string_view key, const Counts& counts, std::size_t shared = 0) {
+    run_.add(key, counts, shared);
+    if (needs_head_) head_.offer(key, counts);
+    if (shape_.starts_with_url) all_urls_.offer(key, counts);
+    scope_.most.raise(counts);
+    ++scope_.entries;
+  }
   // Ends the scope of the keys added since the last. A URL table's users and global scope have none.
   void end_scope(Level level, std::string_view name, std::string_view owner, const Counts& total,
                  const Counts& slack = {});
@@ -37,6 +46,7 @@ class SegmentWriter {
   TreeWriter directory_{blocks_};
   TreeWriter run_{blocks_};
   HeadPicker head_;
+  bool needs_head_ = true;
   HeadPicker all_urls_;
   TableShape shape_;
   ScopeEntry scope_;

@@ -5,30 +5,11 @@ namespace {
 
 constexpr std::size_t kMaxHeight = 40;
 
-char* put_text(char* out, std::string_view text) {
-  return std::copy(text.begin(), text.end(), put_number(out, text.size()));
-}
-
 }  // namespace
-
-void TreeWriter::add(std::string_view key, const Counts& counts) {
-  char value[2 * kMaxNumberBytes];
-  add(0, key, {value, put_number(put_number(value, counts.requests), counts.bytes)});
-}
 
 void TreeWriter::add(std::size_t height, std::string_view key, std::string_view value) {
   OpenBlock& block = open_[height];
-  // Two entries at least, or keys longer than a block would pile up heights without end.
-  if (block.used >= blocks_.block_bytes() && block.entries >= 2) close_into_parent(height);
-
-  const std::size_t shared = block.entries == 0 ? 0 : common_prefix(block.last_key.text(), key);
-  const std::size_t most = block.used + 3 * kMaxNumberBytes + key.size() + value.size();
-  if (block.bytes.size() < most) block.bytes.resize(most + blocks_.block_bytes());
-  char* out = put_number(block.bytes.data() + block.used, shared);
-  out = put_text(put_text(out, key.substr(shared)), value);
-  block.used = static_cast<std::size_t>(out - block.bytes.data());
-  block.last_key.replace_from(shared, key.substr(shared));
-  ++block.entries;
+  end_entry(block, height, key, put_text(block.put_key(key, 0, value.size()), value));
 }
 
 BlockRef TreeWriter::close(std::size_t height) {
@@ -38,32 +19,37 @@ BlockRef TreeWriter::close(std::size_t height) {
   return ref;
 }
 
-void TreeWriter::close_into_parent(std::size_t height) {
+void TreeWriter::close_into_parent(std::size_t height, std::string_view last_key) {
   const BlockRef ref = close(height);
   top_ = std::max(top_, height + 1);
   if (open_.size() <= top_) open_.emplace_back();
   Encoder value;
   value(ref.offset, ref.size);
-  add(height + 1, open_[height].last_key.text(), value.bytes);
+  add(height + 1, last_key, value.bytes);
+}
+
+// Once for a tree, which is cheaper than keeping each key as it is added.
+std::string TreeWriter::last_key(std::size_t height) const {
+  std::string key;
+  for (Decoder rest({open_[height].bytes.data(), open_[height].used}); !rest.done(); rest.text()) {
+    key.resize(rest.number());
+    key += rest.text();
+  }
+  return key;
 }
 
 BlockRef TreeWriter::finish() {
-  if (open_[0].entries == 0) return {};
-  for (std::size_t height = 0; height < top_; ++height) close_into_parent(height);
-  return close(std::exchange(top_, 0));
+  for (std::size_t height = 0; height < top_; ++height) {
+    if (open_[height].entries > 0) close_into_parent(height, last_key(height));
+  }
+  const std::size_t top = std::exchange(top_, 0);
+  return open_[top].entries == 0 ? BlockRef{} : close(top);
 }
 
 void TreeCursor::Place::read_first_entry() {
   rest = Decoder(block.payload);
-  key.clear();
+  key.assign({});
   read_entry();
-}
-
-void TreeCursor::Place::read_entry() {
-  shared = rest.number();
-  if (shared > key.text().size()) throw Damage("a key shares more than the one before it has");
-  key.replace_from(shared, rest.text());
-  value = rest.text();
 }
 
 void TreeCursor::open(const FileReader& file, BlockRef root) {
@@ -93,7 +79,7 @@ void TreeCursor::descend(std::size_t height) {
   place.read_first_entry();
 }
 
-bool TreeCursor::step(std::size_t height) {
+[[gnu::noinline]] bool TreeCursor::step(std::size_t height) {
   Place& place = *places_[height];
   if (!place.rest.done()) {
     place.read_entry();

@@ -12,28 +12,50 @@ namespace edgetop::agent {
 
 class TreeWriter {
  public:
-  explicit TreeWriter(BlockWriter& blocks) : blocks_(blocks), open_(1) {}
+  explicit TreeWriter(BlockWriter& blocks) : blocks_(blocks), open_(1), leaf_(open_.front()) {}
 
   // Keys ascend.
   void add(std::string_view key, std::string_view value) { add(0, key, value); }
-  void add(std::string_view key, const Counts& counts);
+  // The key starts with `shared` bytes of the one before it, if there is one.
+  void add(std::string_view key, const Counts& counts, std::size_t shared) {
+    char* const size = leaf_.put_key(key, shared, kMaxCountsBytes);
+    char* const end = put_counts(size + 1, counts);
+    *size = static_cast<char>(end - size - 1);
+    end_entry(leaf_, 0, key, end);
+  }
   // The root; none for an empty tree. The next tree may follow.
   BlockRef finish();
 
  private:
   struct OpenBlock {
-    std::string bytes;  // only `used` of them count
+    std::vector<char> bytes;  // only `used` of them count
     std::size_t used = 0;
     std::size_t entries = 0;
-    RunningKey last_key;
+
+    // Starts an entry, and returns where its value goes.
+    char* put_key(std::string_view key, std::size_t shared, std::size_t value_size) {
+      if (entries == 0) shared = 0;
+      const std::size_t most = used + 3 * kMaxNumberBytes + key.size() + value_size;
+      if (bytes.size() < most) [[unlikely]]
+        bytes.resize(2 * most);
+      return put_text(put_number(&bytes[used], shared), key.substr(shared));
+    }
   };
 
   void add(std::size_t height, std::string_view key, std::string_view value);
+  void end_entry(OpenBlock& block, std::size_t height, std::string_view key, const char* end) {
+    block.used = static_cast<std::size_t>(end - block.bytes.data());
+    // Two entries at least, or keys longer than a block would pile up heights without end.
+    if (++block.entries >= 2 && block.used >= blocks_.block_bytes()) [[unlikely]]
+      close_into_parent(height, key);
+  }
   BlockRef close(std::size_t height);
-  void close_into_parent(std::size_t height);
+  void close_into_parent(std::size_t height, std::string_view last_key);
+  std::string last_key(std::size_t height) const;
 
   BlockWriter& blocks_;
   std::deque<OpenBlock> open_;
+  OpenBlock& leaf_;
   std::size_t top_ = 0;
 };
 
@@ -44,17 +66,20 @@ class TreeCursor {
   void open(const FileReader& file, BlockRef root);
 
   bool valid() const { return valid_; }
+  // Padded.
   std::string_view key() const { return leaf_->key.text(); }
   // The key starts with at least this many bytes of the one before it.
   std::size_t shared() const { return leaf_->shared; }
   std::string_view value() const { return leaf_->value; }
-  Counts counts() const {
-    Counts counts;
-    Decoder(value()).field(counts);
-    return counts;
-  }
+  Counts counts() const { return padded_counts(value()); }
 
-  void next() { valid_ = step(0); }
+  void next() {
+    if (leaf_->rest.done()) {
+      valid_ = step(0);
+    } else {
+      leaf_->read_entry();
+    }
+  }
   // To the first entry from here on whose key is not less. Returns whether it is equal.
   bool seek(std::string_view key);
 
@@ -67,7 +92,12 @@ class TreeCursor {
     std::string_view value;
 
     void read_first_entry();
-    void read_entry();
+    void read_entry() {
+      shared = rest.number();
+      if (shared > key.text().size()) damaged("a key shares more than the one before it has");
+      key.replace_from(shared, rest.text());
+      value = rest.text();
+    }
   };
 
   bool step(std::size_t height);

@@ -3,88 +3,108 @@
 namespace edgetop::agent {
 namespace {
 
-// Keys are compared by words. A code has the word's place, counted down, then its bytes, then their number.
-constexpr std::size_t kWordBytes = 4;
-constexpr unsigned kPlaceShift = 40;
-constexpr std::uint64_t kFirstPlace = (1 << 24) - 1;
-constexpr std::uint64_t kSameKey = 0;
-constexpr std::uint64_t kNoKey = ~std::uint64_t{0};
+using Player = unsigned __int128;
+
+// Keys are compared by words. From the top, a player has 32 bits for the word's place, counted down,
+// 64 for its bytes, 4 for their number, and 28 for the tree. All but the last are its code.
+constexpr std::size_t kWordBytes = 8;
+constexpr unsigned kTreeBits = 28;
+constexpr std::uint32_t kFirstPlace = 1 << 30;
+constexpr Player kNoKey = ~Player{0} << kTreeBits;
+
+std::size_t tree_of(Player player) { return static_cast<std::size_t>(player) & ((1 << kTreeBits) - 1); }
+std::uint32_t place_of(Player player) { return static_cast<std::uint32_t>(player >> 96); }
+bool has_same_key(Player player) { return place_of(player) == 0; }
+bool has_no_key(Player player) { return place_of(player) > kFirstPlace; }
+std::size_t word_start(Player player) { return (kFirstPlace - place_of(player)) * kWordBytes; }
 
 // Against a key that is not greater, and that has the first `shared` bytes in common with it.
-std::uint64_t code_of(std::string_view key, std::size_t shared) {
-  if (shared == key.size()) return kSameKey;
+Player player_of(std::string_view key, std::size_t shared, std::size_t tree) {
   const std::size_t start = shared - shared % kWordBytes;
   const std::size_t size = std::min(kWordBytes, key.size() - start);
-  std::uint32_t word = 0;
-  if (size == kWordBytes) {
-    std::memcpy(&word, &key[start], kWordBytes);  // a single load
-  } else {
-    std::memcpy(&word, &key[start], size);
-  }
-  return (kFirstPlace - start / kWordBytes) << kPlaceShift | std::uint64_t{be32toh(word)} << 8 | size;
-}
-
-std::size_t word_start(std::uint64_t code) {
-  return code == kSameKey ? 0 : (kFirstPlace - (code >> kPlaceShift)) * kWordBytes;
+  const std::uint64_t unused = ~std::uint64_t{0} >> 4 * size >> 4 * size;
+  const std::uint64_t word = __builtin_bswap64(load_word(key.data() + start)) & ~unused;
+  const std::uint64_t differs = -static_cast<std::uint64_t>(shared != key.size());
+  return Player{((kFirstPlace - start / kWordBytes) << 32 | word >> 32) & differs} << 64 |
+         ((word << 32 | size << kTreeBits) & differs) | tree;
 }
 
 }  // namespace
 
-TreeUnion::TreeUnion(std::span<TreeCursor> cursors) : cursors_(cursors), losers_(cursors.size()) {
+TreeUnion::TreeUnion(std::span<TreeCursor> cursors)
+    : cursors_(cursors), losers_(cursors.size()), holders_(cursors.size()) {
   std::vector<Player> winners(2 * cursors.size());
   for (std::size_t tree = 0; tree < cursors.size(); ++tree)
-    winners[cursors.size() + tree] = {cursors[tree].valid() ? code_of(cursors[tree].key(), 0) : kNoKey, tree};
+    winners[cursors.size() + tree] = cursors[tree].valid() ? player_of(cursors[tree].key(), 0, tree) : kNoKey;
   for (std::size_t match = cursors.size(); match-- > 1;)
     play(winners[match] = winners[2 * match], losers_[match] = winners[2 * match + 1]);
-  winner_ = cursors.empty() ? Player{kNoKey, 0} : winners[1];
+  winner_ = cursors.empty() ? kNoKey : winners[1];
 }
 
 // Swaps the two if need be.
 inline void TreeUnion::play(Player& winner, Player& loser) const {
-  if (winner.code == loser.code) {
-    if (winner.code != kSameKey && winner.code != kNoKey) break_tie(winner, loser);
-    return;
+  const Player difference = winner ^ loser;
+  const bool has_word = place_of(winner) - 1 < kFirstPlace;
+  // One branch in place of three: each would be mispredicted often.
+  if ((static_cast<std::uint64_t>(difference >> 64) | static_cast<std::uint64_t>(difference) >> kTreeBits |
+       static_cast<std::uint64_t>(!has_word)) == 0) {
+    return break_tie(winner, loser);
   }
-  // A branch would be mispredicted every other time.
-  const std::uint64_t mask = -static_cast<std::uint64_t>(loser.code < winner.code);
-  const Player change{(winner.code ^ loser.code) & mask, (winner.tree ^ loser.tree) & mask};
-  winner = {winner.code ^ change.code, winner.tree ^ change.tree};
-  loser = {loser.code ^ change.code, loser.tree ^ change.tree};
+  const std::uint64_t mask = -static_cast<std::uint64_t>(loser < winner);
+  const Player change = Player{static_cast<std::uint64_t>(difference >> 64) & mask} << 64 |
+                        (static_cast<std::uint64_t>(difference) & mask);
+  winner ^= change;
+  loser ^= change;
 }
 
 inline void TreeUnion::break_tie(Player& winner, Player& loser) const {
-  std::string_view first = cursors_[winner.tree].key();
-  std::string_view second = cursors_[loser.tree].key();
-  const std::size_t shared = common_prefix(first, second, word_start(winner.code));
-  if (sorts_before(second, first, shared)) {
-    std::swap(winner.tree, loser.tree);
-    second = first;
-  }
-  loser.code = code_of(second, shared);
+  const std::array trees{tree_of(winner), tree_of(loser)};
+  const std::array keys{cursors_[trees[0]].key(), cursors_[trees[1]].key()};
+  const std::size_t shared = padded_common_prefix(keys[0], keys[1], word_start(winner));
+  // A key that has ended sorts first.
+  const auto next_byte = [shared](std::string_view key) {
+    return (static_cast<unsigned char>(*(key.data() + shared)) + 1) * static_cast<int>(shared < key.size());
+  };
+  const auto first = static_cast<std::size_t>(next_byte(keys[1]) < next_byte(keys[0]));
+  winner ^= trees[0] ^ trees[first];
+  loser = player_of(keys[1 - first], shared, trees[1 - first]);
 }
 
-void TreeUnion::replace_winner() {
-  TreeCursor& cursor = cursors_[winner_.tree];
+// With its tree's next key. Returns the new winner.
+inline auto TreeUnion::replace(Player winner) -> Player {
+  const std::size_t tree = tree_of(winner);
+  TreeCursor& cursor = cursors_[tree];
   cursor.next();
-  Player rising{kNoKey, winner_.tree};
-  if (cursor.valid())
-    rising.code = code_of(cursor.key(), common_prefix(key(), cursor.key(), cursor.shared()));
-  for (std::size_t match = (cursors_.size() + rising.tree) / 2; match > 0; match /= 2)
-    play(rising, losers_[match]);
-  winner_ = rising;
+  winner = kNoKey;
+  if (cursor.valid()) {
+    // The writer's figure is exact but at the start of a block.
+    const std::size_t shared = cursor.shared();
+    const bool exact = shared >= key().size() || key()[shared] != *(cursor.key().data() + shared);
+    winner =
+        player_of(cursor.key(), exact ? shared : padded_common_prefix(key(), cursor.key(), shared), tree);
+  }
+  for (std::size_t match = (cursors_.size() + tree) / 2; match > 0; match /= 2) play(winner, losers_[match]);
+  return winner;
 }
 
-bool TreeUnion::next() {
-  if (winner_.code == kNoKey) return false;
-  const std::size_t kept = word_start(winner_.code);
-  key_.replace_from(kept, cursors_[winner_.tree].key().substr(kept));
+[[gnu::flatten]] bool TreeUnion::next() {
+  Player winner = winner_;
+  if (has_no_key(winner)) return false;
+  const std::string_view key = cursors_[tree_of(winner)].key();
+  const std::size_t most = std::min(key.size(), key_.text().size());
+  const std::size_t start = std::min(word_start(winner), most);
+  const std::uint64_t differing = load_word(key.data() + start) ^ load_word(key_.text().data() + start);
+  shared_ = std::min(start + static_cast<std::size_t>(std::countr_zero(differing)) / 8, most);
+  key_.replace_from(shared_, key.substr(shared_));
   sum_ = {};
-  holders_.clear();
+  held_ = 0;
   do {
-    sum_ += cursors_[winner_.tree].counts();
-    holders_.push_back(winner_.tree);
-    replace_winner();
-  } while (winner_.code == kSameKey);
+    if (held_ == holders_.size()) damaged("a tree has a key twice");
+    sum_ += cursors_[tree_of(winner)].counts();
+    holders_[held_++] = tree_of(winner);
+    winner = replace(winner);
+  } while (has_same_key(winner));
+  winner_ = winner;
   return true;
 }
 

@@ -103,7 +103,7 @@ class Daemon {
 
 void run_daemon(const Config& config) {
   check_named_files(config);
-  prepare_daemon();
+  prepare_daemon(/*spare_bytes=*/128 << 20);
   Daemon(config).run();
 }
 

@@ -11,13 +11,14 @@ namespace {
 constexpr std::size_t kBatchEntries = 4'000'000;
 constexpr std::size_t kBatchBoards = 256;
 constexpr std::size_t kQuestionBytes = std::size_t{1} << 20;
+constexpr std::size_t kLeastQuestionBytes = 64;
 // A proof takes four, and more only where answers are cut to size.
 constexpr std::size_t kMostRounds = 64;
 // Traffic may grow with the fleet, but memory must not.
 constexpr Count kBudgetsHeld = 4;
 
 std::size_t bytes_of(const Question& question, const Merge& merge) {
-  std::size_t bytes = 64;
+  std::size_t bytes = kLeastQuestionBytes;
   if (const auto* keys = std::get_if<KeyNumbers>(&question.ask)) {
     for (const std::size_t key : *keys) bytes += merge.key(key).size() + 4;
   } else {
@@ -34,12 +35,13 @@ std::size_t cut_to_size(Question& question, const Merge& merge) {
   }
 }
 
-decltype(wire::BoardQuestion::ask) spelled_out(const Question& question, const Merge& merge) {
+decltype(wire::BoardQuestion::ask) spelled_out(const Question& question, std::size_t bytes,
+                                               const Merge& merge) {
   const auto* numbers = std::get_if<KeyNumbers>(&question.ask);
   if (numbers == nullptr) return std::get<Stretch>(question.ask);
-  std::vector<std::string> keys;
-  keys.reserve(numbers->size());
-  for (const std::size_t number : *numbers) keys.emplace_back(merge.key(number));
+  KeyList keys;
+  keys.reserve(numbers->size(), bytes);
+  for (const std::size_t number : *numbers) keys.push_back(merge.key(number));
   return keys;
 }
 
@@ -75,7 +77,8 @@ Task Collector::prove(std::vector<Item>& batch) {
   queues_.assign(survey_.members().size(), {});
   for (std::size_t member = 0; member < queues_.size(); ++member) {
     for (Item& item : batch)
-      queues_[member].push_back({&item, {member, Stretch{plan_.summary_size(*item.board->metric)}}});
+      queues_[member].push_back(
+          {&item, {member, Stretch{plan_.summary_size(*item.board->metric)}}, kLeastQuestionBytes});
   }
   for (std::size_t round = 1;; ++round) {
     for (std::size_t member = 0; member < queues_.size(); ++member) ask_next(member);
@@ -86,12 +89,16 @@ Task Collector::prove(std::vector<Item>& batch) {
 
 // Returns whether there is anything to ask.
 bool Collector::plan_round(std::vector<Item>& batch) {
-  std::vector<std::vector<Question>> rounds(batch.size());
+  std::vector<std::vector<Asked>> rounds(batch.size());
   std::vector<Count> costs(batch.size());
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    if (!batch[i].done) rounds[i] = batch[i].merge.questions();
-    std::erase_if(rounds[i], [&](const Question& question) { return question.source == queues_.size(); });
-    for (Question& question : rounds[i]) costs[i] += cut_to_size(question, batch[i].merge);
+    if (batch[i].done) continue;
+    for (Question& question : batch[i].merge.questions()) {
+      if (question.source == queues_.size()) continue;
+      const std::size_t bytes = cut_to_size(question, batch[i].merge);
+      rounds[i].push_back({&batch[i], std::move(question), bytes, true});
+      costs[i] += bytes;
+    }
   }
   std::vector<std::size_t> cheapest_first(batch.size());
   std::iota(cheapest_first.begin(), cheapest_first.end(), 0);
@@ -105,10 +112,7 @@ bool Collector::plan_round(std::vector<Item>& batch) {
   bool any = false;
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (batch[i].done) continue;
-    for (Question& question : rounds[i]) {
-      std::deque<Asked>& queue = queues_[question.source];
-      queue.push_back({&batch[i], std::move(question), true});
-    }
+    for (Asked& asked : rounds[i]) queues_[asked.question.source].push_back(std::move(asked));
     any = true;
   }
   return any;
@@ -129,8 +133,8 @@ void Collector::ask_next(std::size_t member) {
     if (bytes >= kQuestionBytes) break;
     const WantedBoard& board = *asked.item->board;
     message.questions.push_back({plan_.tables[board.metric->table].id, board.metric->value, board.scope,
-                                 spelled_out(asked.question, asked.item->merge)});
-    bytes += bytes_of(asked.question, asked.item->merge) + board.scope.name.size();
+                                 spelled_out(asked.question, asked.bytes, asked.item->merge)});
+    bytes += asked.bytes + board.scope.name.size();
   }
   const std::size_t asked = message.questions.size();
   if (asked == 0) return;
@@ -152,7 +156,7 @@ void Collector::take_answers(std::size_t member, std::size_t asked, wire::Answer
     } else if (auto& summary = std::get<Summary>(answer); !it.follows_up) {
       merge.add(member, std::move(summary));
     } else if (can_afford(*it.item)) {
-      for (const Entry& entry : summary.entries) spent->traffic += entry_bytes(entry.key);
+      spent->traffic += entry_bytes(summary.keys);
       const std::size_t before = merge.memory();
       merge.add(member, std::move(summary));
       spent->held += merge.memory() - before;

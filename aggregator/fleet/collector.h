@@ -40,6 +40,7 @@ class Collector {
   struct Asked {
     Item* item;
     Question question;
+    std::size_t bytes = 0;
     bool follows_up = false;
   };
 

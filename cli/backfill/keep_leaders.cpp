@@ -24,8 +24,8 @@ std::vector<std::string> leading_keys(const Plan& plan, TableId table, const Sco
   for (const Metric& metric : plan.metrics) {
     const Table& its = plan.tables[metric.table];
     if (its.id != table || (its.starts_with_url() && scope.level != Level::domain)) continue;
-    for (Entry& entry : reader.top({table, metric.value, scope}, {metric.top_n + 1}, SIZE_MAX).entries)
-      keys.push_back(std::move(entry.key));
+    const KeyList top = reader.top({table, metric.value, scope}, {metric.top_n + 1}, SIZE_MAX).keys;
+    for (std::size_t i = 0; i < top.size(); ++i) keys.emplace_back(top[i]);
   }
   std::sort(keys.begin(), keys.end());
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
@@ -49,12 +49,13 @@ void keep_leaders(const StepFlags& flags) {
         if (table == agent::kTrafficTable) return agent::copy_keys(parts, cursors, writer);
         const std::vector<std::string> keys = leading_keys(plan, table, scope, reader);
         const std::span<agent::TreeCursor> runs = open_parts(parts, &agent::ScopeEntry::run, cursors);
+        std::string_view before;
         for (const std::string& key : keys) {
           agent::Counts sum;
           for (agent::TreeCursor& run : runs) {
             if (run.seek(key)) sum += run.counts();
           }
-          writer.add(key, sum);
+          writer.add(key, sum, agent::common_prefix(std::exchange(before, key), key));
         }
       });
   writer.finish();

@@ -1,4 +1,7 @@
-#include "agent/count/grouping.h"
+#include <queue>
+
+#include "agent/count/key_sums.h"
+#include "cli/report/leaders.h"
 #include "cli/report/parallel.h"
 #include "cli/report/rankings.h"
 
@@ -7,148 +10,130 @@ namespace {
 
 using agent::Key;
 using agent::KeySet;
-using agent::Pair;
-using agent::Pane;
 
-// The best keys of one scope, left where they lie: most of those that lead for a while do not stay.
-class Leaders {
- public:
-  explicit Leaders(std::size_t rows) : rows_(rows) {}
-
-  void offer(const Key& key, Count value) {
-    total_ = plus(total_, value);
-    if (value > 0 && (bar_.key == nullptr || Item{&key, value} < bar_)) keep({&key, value});
-  }
-
-  void take_in(const Leaders& other) {
-    total_ = plus(total_, other.total_);
-    for (const Item& item : other.items_) keep(item);
-  }
-
-  Ranking ranking(std::string_view prefix) {
-    thin();
-    std::sort(items_.begin(), items_.end());
-    Ranking ranking{.total = total_, .proved = std::min(rows_, items_.size())};
-    if (items_.size() > rows_) ranking.unlisted_upper = items_[rows_].value;
-    ranking.rows.reserve(ranking.proved);
-    for (const Item& item : std::span(items_).first(ranking.proved)) {
-      std::string& key = ranking.rows.emplace_back(Row{{}, item.value, item.value}).key;
-      key.reserve(prefix.size() + item.key->size);
-      key.append(prefix).append(item.key->text());
-    }
-    return ranking;
-  }
-
- private:
-  struct Item {
-    const Key* key = nullptr;
-    Count value = 0;
-
-    bool operator<(const Item& other) const {
-      return value != other.value ? value > other.value : key->text() < other.key->text();
-    }
-  };
-
-  void keep(const Item& item) {
-    items_.push_back(item);
-    if (items_.size() > 2 * rows_ + 8) thin();
-  }
-
-  // To the rows and the first key left out.
-  void thin() {
-    if (items_.size() <= rows_ + 1) return;
-    std::nth_element(items_.begin(), items_.begin() + static_cast<std::ptrdiff_t>(rows_), items_.end());
-    items_.resize(rows_ + 1);
-    bar_ = items_.back();
-  }
-
-  std::size_t rows_;
-  Count total_ = 0;
-  Item bar_;
-  std::vector<Item> items_;
+// A domain as one pane numbers it.
+struct Part {
+  std::size_t pane;
+  std::uint32_t domain;
+};
+struct ScopeToRank {
+  std::string_view name;
+  Ranking* ranking;
+  std::vector<Part> parts;
 };
 
-struct PaneLeaders {
-  std::vector<std::string_view> names;
-  std::vector<Leaders> scopes;
-};
-
-void offer_by_user(const Pane::Tally& tally, const agent::PaneScopes& owners, Value value,
-                   std::vector<Leaders>& users) {
-  constexpr std::size_t kAhead = 16;
-  const agent::Groups<const Pair*> by_user(users.size(), [&](auto put) {
-    tally.pairs.for_each([&](const Pair& pair) { put(owners.user_of[pair.domain], &pair); });
-  });
-  // A key's number is its place in `sums`, if that place points back at it.
-  std::vector<std::pair<const Key*, Count>> sums;
-  for (std::size_t user = 0; user < users.size(); ++user, sums.clear()) {
-    const std::span<const Pair*> pairs = by_user[user];
-    for (std::size_t i = 0; i < pairs.size(); ++i) {
-      if (i + 2 * kAhead < pairs.size()) prefetch(pairs[i + 2 * kAhead]);
-      if (i + kAhead < pairs.size()) prefetch(&tally.keys[pairs[i + kAhead]->key].number);
-      Key& key = tally.keys[pairs[i]->key];
-      if (key.number >= sums.size() || sums[key.number].first != &key) {
-        key.number = static_cast<std::uint32_t>(sums.size());
-        sums.emplace_back(&key, 0);
-      }
-      sums[key.number].second = plus(sums[key.number].second, pairs[i]->counts.of(value));
+// Gives each scope its place in `rankings`.
+std::vector<ScopeToRank> list_scopes(const JoinedPanes& panes, const RankingTask& task, Rankings& rankings) {
+  std::map<std::string_view, std::vector<Part>> by_name;
+  for (std::size_t pane = 0; pane < panes.size(); ++pane) {
+    const std::vector<std::string_view>& domains = panes[pane].domains();
+    for (std::uint32_t domain = 0; domain < domains.size(); ++domain) {
+      const std::string_view name =
+          task.level == Level::user ? task.plan.owners.owner_of(domains[domain]) : domains[domain];
+      if (!task.scope || name == *task.scope) by_name[name].push_back({pane, domain});
     }
-    for (const auto& [key, sum] : sums) users[user].offer(*key, sum);
   }
+  std::vector<ScopeToRank> scopes;
+  scopes.reserve(by_name.size());
+  for (auto& [name, parts] : by_name)
+    scopes.push_back(
+        {name, &rankings.emplace_hint(rankings.end(), name, Ranking())->second, std::move(parts)});
+  return scopes;
 }
 
-PaneLeaders leaders_of(const Pane& pane, const RankingTask& task) {
-  const Pane::Tally& tally = pane.tallies()[task.metric.table];
-  const Value value = task.metric.value;
-  PaneLeaders found;
-  const auto name_scopes = [&](const std::vector<std::string_view>& names) {
-    found = {names, std::vector<Leaders>(names.size(), Leaders(task.metric.top_n))};
-  };
-  if (task.level == Level::global) {
-    name_scopes({""});
-    tally.keys.for_each(
-        [&](KeySet::Ref, const Key& key) { found.scopes[0].offer(key, key.counts.of(value)); });
-  } else if (task.level == Level::user) {
-    const agent::PaneScopes owners(pane, task.plan.owners);
-    name_scopes(owners.users);
-    offer_by_user(tally, owners, value, found.scopes);
-  } else if (tally.shape.starts_with_url) {
-    name_scopes(pane.domains());
-    tally.keys.for_each(
-        [&](KeySet::Ref, const Key& key) { found.scopes[key.domain].offer(key, key.counts.of(value)); });
-  } else {
-    name_scopes(pane.domains());
-    tally.pairs.for_each([&](const Pair& pair) {
-      found.scopes[pair.domain].offer(tally.keys[pair.key], pair.counts.of(value));
-    });
+void rank_urls(const JoinedPanes& panes, const RankingTask& task, const std::vector<ScopeToRank>& scopes) {
+  std::vector<std::vector<Leaders>> found(panes.size());
+  in_parallel(task.threads, panes.size(), [&](std::size_t pane) {
+    found[pane].resize(panes[pane].domains().size(), Leaders(task.metric.top_n));
+    panes[pane].tallies()[task.metric.table].keys.for_each(
+        [domains = found[pane].data(), value = task.metric.value](KeySet::Ref, const Key& key) {
+          domains[key.domain].offer(key, key.counts.of(value));
+        });
+  });
+  in_parallel(task.threads, scopes.size(), [&](std::size_t i) {
+    Leaders all(task.metric.top_n);
+    for (const Part& part : scopes[i].parts) all.take_in(found[part.pane][part.domain]);
+    *scopes[i].ranking = all.ranking(agent::url_prefix(scopes[i].name));
+  });
+}
+
+// Settles all it can by the values alone, since a look at a key's text misses the cache.
+Ranking rank_sums(agent::KeySums& sums, std::span<const Key* const> keys, const Metric& metric) {
+  std::vector<std::pair<Count, std::uint32_t>> values;
+  values.reserve(sums.size());
+  Count total = 0;
+  sums.drain([&](std::uint32_t number, const agent::Counts& sum) {
+    values.emplace_back(sum.of(metric.value), number);
+    total = plus(total, sum.of(metric.value));
+  });
+  std::priority_queue<Count, std::vector<Count>, std::greater<>> best;
+  for (const auto& [value, number] : values) {
+    if (best.size() > metric.top_n && value <= best.top()) continue;
+    best.push(value);
+    if (best.size() > metric.top_n + 1) best.pop();
   }
-  return found;
+  std::erase_if(values, [&](const auto& it) { return it.first < best.top(); });
+
+  Leaders leaders(metric.top_n);
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    fetch_ahead(at, values.size(), [&](std::size_t i) { prefetch_text(*keys[values[i].second]); });
+    leaders.offer(*keys[values[at].second], values[at].first);
+  }
+  Ranking ranking = leaders.ranking("");
+  ranking.total = total;
+  return ranking;
+}
+
+void rank_rows(const JoinedPanes& panes, const RankingTask& task, const std::vector<ScopeToRank>& scopes) {
+  // Each needs room for a sum of every key.
+  constexpr std::size_t kMostThreads = 4;
+  const JoinedPanes::Numbering& numbering = panes.numbering(task.metric.table);
+  const std::size_t threads = std::min(task.threads, kMostThreads);
+  std::atomic<std::size_t> next = 0;
+  in_parallel(threads, threads, [&](std::size_t) {
+    agent::KeySums sums;
+    for (std::size_t i = next++; i < scopes.size(); i = next++) {
+      sums.reserve(numbering.keys.size());
+      for (const Part& part : scopes[i].parts) {
+        const std::span<const agent::Cell> row =
+            panes[part.pane].tallies()[task.metric.table].rows[part.domain];
+        if (part.pane == 0) {
+          sums.add(row, std::identity());
+        } else {
+          sums.add(row, [numbers = numbering.numbers[part.pane].data()](std::uint32_t own) {
+            return numbers[own];
+          });
+        }
+      }
+      *scopes[i].ranking = rank_sums(sums, numbering.keys, task.metric);
+    }
+  });
+}
+
+Ranking rank_globally(const JoinedPanes& panes, const RankingTask& task) {
+  std::vector<Leaders> found(panes.size(), Leaders(task.metric.top_n));
+  in_parallel(task.threads, panes.size(), [&](std::size_t pane) {
+    Leaders own(task.metric.top_n);
+    panes[pane].tallies()[task.metric.table].keys.for_each(
+        [&](KeySet::Ref, const Key& key) { own.offer(key, key.counts.of(task.metric.value)); });
+    found[pane] = std::move(own);
+  });
+  Leaders all(task.metric.top_n);
+  for (const Leaders& part : found) all.take_in(part);
+  return all.ranking("");
 }
 
 }  // namespace
 
-Rankings rank_panes(std::span<const Pane* const> panes, const RankingTask& task) {
-  std::vector<PaneLeaders> found(panes.size());
-  in_parallel(task.threads, panes.size(), [&](std::size_t i) { found[i] = leaders_of(*panes[i], task); });
-
-  std::map<std::string_view, std::vector<Leaders*>> by_name;
-  for (PaneLeaders& pane : found) {
-    for (std::size_t i = 0; i < pane.names.size(); ++i) {
-      if (!task.scope || pane.names[i] == *task.scope) by_name[pane.names[i]].push_back(&pane.scopes[i]);
-    }
-  }
+Rankings rank_panes(const JoinedPanes& panes, const RankingTask& task) {
   Rankings rankings;
-  std::vector<std::pair<Rankings::value_type*, const std::vector<Leaders*>*>> scopes;
-  scopes.reserve(by_name.size());
-  for (const auto& [name, parts] : by_name) {
-    scopes.emplace_back(&*rankings.emplace_hint(rankings.end(), name, Ranking()), &parts);
+  if (task.level == Level::global) {
+    if (task.scope.value_or("").empty()) rankings.emplace("", rank_globally(panes, task));
+  } else if (task.plan.tables[task.metric.table].starts_with_url()) {
+    rank_urls(panes, task, list_scopes(panes, task, rankings));
+  } else {
+    rank_rows(panes, task, list_scopes(panes, task, rankings));
   }
-  const bool urls = task.plan.tables[task.metric.table].starts_with_url();
-  in_parallel(task.threads, scopes.size(), [&](std::size_t i) {
-    const auto [scope, parts] = scopes[i];
-    for (const Leaders* other : std::span(*parts).subspan(1)) parts->front()->take_in(*other);
-    scope->second = parts->front()->ranking(urls ? agent::url_prefix(scope->first) : "");
-  });
   return rankings;
 }
 

@@ -32,10 +32,12 @@ Rankings rank_segments(const std::vector<agent::Source>& segments, const Ranking
     agent::BoardReader reader(segments);
     for (std::size_t i = first; i < scopes.size(); i += task.threads) {
       auto& [name, ranking] = *scopes[i];
-      Summary top = reader.top({table, task.metric.value, {task.level, name}}, {task.metric.top_n}, SIZE_MAX);
-      ranking = {.total = top.total, .unlisted_upper = top.floor.value, .proved = top.entries.size()};
-      for (Entry& entry : top.entries)
-        ranking.rows.push_back({std::move(entry.key), entry.value, entry.value});
+      const Summary top =
+          reader.top({table, task.metric.value, {task.level, name}}, {task.metric.top_n}, SIZE_MAX);
+      ranking = {.total = top.total, .unlisted_upper = top.floor.value, .proved = top.keys.size()};
+      ranking.rows.reserve(top.keys.size());
+      for (std::size_t row = 0; row < top.keys.size(); ++row)
+        ranking.rows.push_back({std::string(top.keys[row]), top.values[row], top.values[row]});
     }
   });
   return rankings;

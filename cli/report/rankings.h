@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "agent/count/pane.h"
 #include "agent/store/segment_set.h"
+#include "cli/report/joined_panes.h"
 
 namespace edgetop::cli {
 
@@ -19,8 +19,8 @@ struct RankingTask {
   std::size_t threads;
 };
 
-// No key may be in two of the panes. For a URL table the level must be that of domains.
-Rankings rank_panes(std::span<const agent::Pane* const> panes, const RankingTask& task);
+// For a URL table the level must be that of domains.
+Rankings rank_panes(const JoinedPanes& panes, const RankingTask& task);
 Rankings rank_segments(const std::vector<agent::Source>& segments, const RankingTask& task);
 
 // Calls `take` for each level of the task's metric, the widest first. Those that roll up are made

@@ -5,8 +5,8 @@
 #include "cli/report/log_feed.h"
 #include "cli/report/parallel.h"
 #include "cli/report/printer.h"
-#include "cli/report/shared_counts.h"
 #include "cli/report/sieve.h"
+#include "cli/report/thread_counts.h"
 #include "protocol/text/units.h"
 #include "service/log.h"
 
@@ -45,7 +45,7 @@ void report(const ReportFlags& flags) {
   const std::uint64_t seed = agent::random_seed();
   const auto new_batch = [&] { return agent::KeyedBatch(*plan, wanted, geo, seed, /*with_traffic=*/false); };
 
-  SharedCounts counts(*plan, new_batch(), request.threads, request.memory);
+  ThreadCounts counts(*plan, new_batch(), request.threads, request.memory);
   std::vector<LineCounts> by_thread(request.threads);
   std::vector<std::string> failures;
   {
@@ -56,7 +56,7 @@ void report(const ReportFlags& flags) {
       LineCounts picked;
       by_thread[thread] = feed.drain([&](const agent::Batch& parsed) {
         batch.fill(sieve.pick(parsed.records, batch, picked));
-        counts.add(batch);
+        counts.add(thread, batch);
       });
       by_thread[thread] += picked;
     });

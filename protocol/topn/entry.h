@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/topn/key_list.h"
+
 namespace edgetop {
 
 using Count = std::uint64_t;
@@ -31,7 +33,8 @@ constexpr bool ranks_before(const A& a, const B& b) {
 
 // A stretch of one source's keys in rank order. A source is a node, a segment or a stored board.
 struct Summary {
-  std::vector<Entry> entries;
+  KeyList keys;
+  std::vector<Count> values;  // one for each key
   // Every later key ranks at or after this one. Its value is 0 if there is none. An empty key is a
   // valid floor that settles no ties.
   Entry floor;
@@ -40,6 +43,10 @@ struct Summary {
   // By how much any count of the source may be short, those of absent keys too.
   Count slack = 0;
 
+  void add(std::string_view key, Count value) {
+    keys.push_back(key);
+    values.push_back(value);
+  }
   bool operator==(const Summary&) const = default;
 };
 

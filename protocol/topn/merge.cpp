@@ -3,52 +3,22 @@
 #include <algorithm>
 #include <bit>
 
+#include "protocol/topn/prefetch.h"
+
 namespace edgetop {
 namespace {
 
-// Holds any sum of Counts.
-using Wide = unsigned __int128;
-
 Count clamp_count(Wide sum) { return static_cast<Count>(std::min<Wide>(sum, ~Count{0})); }
 
-// The most that a source can hold of a key that it has not sent.
-Count most_unsent(const Entry& floor, std::string_view key) {
-  return floor.value > 0 && key < floor.key ? floor.value - 1 : floor.value;
+Summary without_zeros(const Summary& summary) {
+  Summary rest;
+  for (std::size_t i = 0; i < summary.keys.size(); ++i) {
+    if (summary.values[i] > 0) rest.add(summary.keys[i], summary.values[i]);
+  }
+  return rest;
 }
 
 }  // namespace
-
-// The floors of all sources together.
-class Merge::Floors {
- public:
-  explicit Floors(const std::vector<Source>& sources) {
-    for (const Source& source : sources) {
-      sum_ += source.floor.value;
-      if (source.floor.value > 0) keys_.emplace_back(source.floor.key);
-    }
-    std::sort(keys_.begin(), keys_.end());
-  }
-
-  Wide sum() const { return sum_; }
-
-  // How many floors have a key that is not greater. A key sorts before a floor's if its place is lower.
-  std::size_t place_of(std::string_view key) const {
-    return static_cast<std::size_t>(std::upper_bound(keys_.begin(), keys_.end(), key) - keys_.begin());
-  }
-  // The sum of most_unsent, for a key of that place.
-  Wide most(std::size_t place) const { return sum_ - (keys_.size() - place); }
-
-  // Whether a key that no source sent could rank before this one.
-  bool may_hide_better(Count value, std::string_view key) const {
-    const auto ties_lost =
-        static_cast<Count>(keys_.end() - std::lower_bound(keys_.begin(), keys_.end(), key));
-    return sum_ > value || sum_ - ties_lost >= value;
-  }
-
- private:
-  Wide sum_ = 0;
-  std::vector<std::string_view> keys_;
-};
 
 Merge::Merge(std::size_t sources, std::size_t top_n) : top_n_(top_n), sources_(sources) {}
 
@@ -59,48 +29,70 @@ void Merge::add(std::size_t source, Summary summary) {
     from.slack = summary.slack;
   }
   from.reported = true;
+  doubts_.reset();
   from.floor = std::move(summary.floor);
-  from.entries += summary.entries.size();
-  std::erase_if(summary.entries, [](const Entry& entry) { return entry.value == 0; });
-  const KeyNumbers keys = seen_.number(summary.entries);
+  from.entries += summary.keys.size();
+  if (std::find(summary.values.begin(), summary.values.end(), 0) != summary.values.end())
+    summary = without_zeros(summary);
+  const KeyNumbers keys = seen_.number(summary.keys);
   sums_.resize(seen_.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) learn(from, keys[i], summary.entries[i].value);
+  learn(from, keys, summary.values);
 }
 
 void Merge::add_values(std::size_t source, const KeyNumbers& keys, std::span<const Count> values) {
   if (!sources_.at(source).reported) return;
   has_values_ = true;
-  for (std::size_t i = 0; i < std::min(keys.size(), values.size()); ++i)
-    learn(sources_[source], keys[i], values[i]);
+  learn(sources_[source], keys, values);
 }
 
-void Merge::learn(Source& source, std::size_t key, Count value) {
-  if (source.knows(key)) return;
-  if (key / 64 >= source.known.size()) source.known.resize(seen_.size() / 64 + 1);
-  source.known[key / 64] |= std::uint64_t{1} << key % 64;
-  sums_[key] = plus(sums_[key], value);
+void Merge::learn(Source& source, const KeyNumbers& keys, std::span<const Count> values) {
+  if (keys.empty()) return;
+  const std::size_t words = *std::max_element(keys.begin(), keys.end()) / 64 + 1;
+  if (words > source.known.size()) source.known.resize(words);
+  for (const std::uint32_t key : keys) {
+    prefetch(&sums_[key]);
+    prefetch(&source.known[key / 64]);
+  }
+  const bool settles = doubts_ && source.floor.value > 0;
+  const std::uint32_t own_place = settles ? doubts_->floors.place_of(source.floor.key) : 0;
+  for (std::size_t i = 0; i < std::min(keys.size(), values.size()); ++i) {
+    if (source.knows(keys[i])) continue;
+    if (settles) doubts_->settle(keys[i], source.floor.value, own_place);
+    source.known[keys[i] / 64] |= std::uint64_t{1} << keys[i] % 64;
+    sums_[keys[i]] = plus(sums_[keys[i]], values[i]);
+  }
+}
+
+const Merge::Doubts& Merge::doubts() const {
+  if (doubts_) return *doubts_;
+  std::vector<const Entry*> floors;
+  floors.reserve(sources_.size());
+  for (const Source& source : sources_) floors.push_back(&source.floor);
+  Doubts& doubts = doubts_.emplace(Doubts{Floors(floors)});
+  doubts.places.reserve(seen_.size());
+  doubts.unknown.reserve(seen_.size());
+  for (std::size_t key = 0; key < seen_.size(); ++key)
+    doubts.unknown.push_back(
+        doubts.floors.most(doubts.places.emplace_back(doubts.floors.place_of(seen_[key]))));
+  for (const Source& source : sources_) {
+    if (source.floor.value == 0) continue;
+    const std::uint32_t own_place = doubts.floors.place_of(source.floor.key);
+    for (std::size_t word = 0; word < source.known.size(); ++word) {
+      for (std::uint64_t bits = source.known[word]; bits != 0; bits &= bits - 1)
+        doubts.settle(word * 64 + static_cast<std::size_t>(std::countr_zero(bits)), source.floor.value,
+                      own_place);
+    }
+  }
+  return doubts;
 }
 
 // All keys seen, with the best `sorted` in front and in rank order.
-std::vector<Merge::Candidate> Merge::candidates(const Floors& floors, std::size_t sorted) const {
-  std::vector<std::size_t> places(seen_.size());
-  for (std::size_t key = 0; key < seen_.size(); ++key) places[key] = floors.place_of(seen_[key]);
-  std::vector<Wide> answered(seen_.size());  // the part of the floors that the known values replace
-  for (const Source& source : sources_) {
-    if (source.floor.value == 0) continue;
-    const std::size_t own_place = floors.place_of(source.floor.key);
-    for (std::size_t word = 0; word < source.known.size(); ++word) {
-      for (std::uint64_t bits = source.known[word]; bits != 0; bits &= bits - 1) {
-        const std::size_t key = word * 64 + static_cast<std::size_t>(std::countr_zero(bits));
-        answered[key] += source.floor.value - (places[key] < own_place ? 1 : 0);
-      }
-    }
-  }
+std::vector<Merge::Candidate> Merge::candidates(std::size_t sorted) const {
+  const std::vector<Wide>& unknown = doubts().unknown;
   std::vector<Candidate> all;
   all.reserve(seen_.size());
   for (std::uint32_t key = 0; key < seen_.size(); ++key) {
-    all.push_back(
-        {seen_[key], sums_[key], clamp_count(sums_[key] + floors.most(places[key]) - answered[key]), key});
+    all.push_back({seen_[key], sums_[key], clamp_count(sums_[key] + unknown[key]), key});
   }
   const auto by_rank = [](const Candidate& a, const Candidate& b) { return ranks_before(a, b); };
   const auto middle = all.begin() + static_cast<std::ptrdiff_t>(std::min(sorted, all.size()));
@@ -110,9 +102,9 @@ std::vector<Merge::Candidate> Merge::candidates(const Floors& floors, std::size_
 }
 
 std::vector<Question> Merge::questions() const {
-  const Floors floors(sources_);
+  const Floors& floors = doubts().floors;
   if (floors.sum() == 0 || top_n_ == 0) return {};
-  std::vector<Candidate> all = candidates(floors, top_n_);
+  std::vector<Candidate> all = candidates(top_n_);
   if (all.size() < top_n_) return ask_above(1);
 
   const Candidate bar = all[top_n_ - 1];
@@ -140,9 +132,11 @@ std::vector<Question> Merge::ask_values(std::span<const Candidate> candidates) c
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     const Entry& floor = sources_[source].floor;
     if (floor.value == 0) continue;
+    // A key that sorts before a floor of 1, and was not sent, is not there.
+    const std::uint32_t least_place = floor.value > 1 ? 0 : doubts().floors.place_of(floor.key);
     KeyNumbers keys;
     for (const Candidate& candidate : wanted) {
-      if (!sources_[source].knows(candidate.number) && most_unsent(floor, candidate.key) > 0) {
+      if (!sources_[source].knows(candidate.number) && doubts().places[candidate.number] >= least_place) {
         keys.push_back(candidate.number);
       }
     }
@@ -192,8 +186,8 @@ Ranking Merge::ranking(std::size_t rows) const {
     ranking.total = plus(ranking.total, source.total);
     slack = plus(slack, source.slack);
   }
-  const Floors floors(sources_);
-  const std::vector<Candidate> all = candidates(floors, rows);
+  const Floors& floors = doubts().floors;
+  const std::vector<Candidate> all = candidates(rows);
   rows = std::min(rows, all.size());
 
   // From the back, so that `rival` is the best that any later key could be.
@@ -221,7 +215,7 @@ Ranking Merge::ranking(std::size_t rows) const {
 Summary summary_of(const Ranking& ranking) {
   Summary summary{.floor = {"", ranking.unlisted_upper}, .total = ranking.total};
   for (const Row& row : ranking.rows) {
-    summary.entries.push_back({row.key, row.value});
+    summary.add(row.key, row.value);
     summary.slack = std::max(summary.slack, row.upper - row.value);
   }
   return summary;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <variant>
 
+#include "protocol/topn/floors.h"
 #include "protocol/topn/seen_keys.h"
 
 namespace edgetop {
@@ -29,8 +31,11 @@ class Merge {
   std::vector<Question> questions() const;
   // Valid until the next add().
   std::string_view key(std::size_t number) const { return seen_[number]; }
-  // About what its keys take, each with a sum and a bit for every source.
-  std::size_t memory() const { return seen_.memory() + seen_.size() * (sizeof(Count) + sources_.size() / 8); }
+  // About what its keys take, each with its bounds and a bit for every source.
+  std::size_t memory() const {
+    return seen_.memory() +
+           seen_.size() * (sizeof(Count) + sizeof(std::uint32_t) + sizeof(Wide) + sources_.size() / 8);
+  }
   // The best `rows` keys by lower bound.
   Ranking ranking(std::size_t rows) const;
 
@@ -53,10 +58,21 @@ class Merge {
     Count upper = 0;  // without slack, which no question can cure
     std::uint32_t number = 0;
   };
-  class Floors;
+  // What the keys seen may have beyond their known values.
+  struct Doubts {
+    Floors floors;
+    std::vector<std::uint32_t> places;  // among the floors
+    std::vector<Wide> unknown;
 
-  void learn(Source& source, std::size_t key, Count value);
-  std::vector<Candidate> candidates(const Floors& floors, std::size_t sorted) const;
+    // The source of this floor has told the key's value.
+    void settle(std::size_t key, Count floor, std::uint32_t place_of_floor) {
+      unknown[key] -= floor - (places[key] < place_of_floor ? 1 : 0);
+    }
+  };
+
+  void learn(Source& source, const KeyNumbers& keys, std::span<const Count> values);
+  const Doubts& doubts() const;
+  std::vector<Candidate> candidates(std::size_t sorted) const;
   std::vector<Question> ask_values(std::span<const Candidate> candidates) const;
   std::vector<Question> ask_above(Count bar) const;
 
@@ -65,6 +81,7 @@ class Merge {
   SeenKeys seen_;
   std::vector<Count> sums_;  // of the values known, for each key seen
   bool has_values_ = false;
+  mutable std::optional<Doubts> doubts_;  // made when needed, and void once a floor changes
 };
 
 // A stored board as a source, to merge it with those of other times.

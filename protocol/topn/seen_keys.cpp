@@ -20,25 +20,24 @@ std::uint32_t tag_of(std::string_view key) {
 
 }  // namespace
 
-KeyNumbers SeenKeys::number(std::span<const Entry> entries) {
-  constexpr std::size_t kAhead = 8;
-  reserve(size() + entries.size());
-  KeyNumbers numbers(entries.size());  // tags, until their turn
-  for (std::size_t i = 0; i < entries.size() + 2 * kAhead; ++i) {
-    if (i < entries.size()) {
-      numbers[i] = tag_of(entries[i].key);
+KeyNumbers SeenKeys::number(const KeyList& keys) {
+  constexpr std::size_t kAtOnce = 64;
+  reserve(size() + keys.size());
+  KeyNumbers numbers(keys.size());  // tags, until their turn
+  for (std::size_t first = 0; first < keys.size(); first += kAtOnce) {
+    const std::size_t end = std::min(first + kAtOnce, keys.size());
+    for (std::size_t i = first; i < end; ++i) {
+      numbers[i] = tag_of(keys[i]);
       prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
     }
-    if (const std::size_t next = i - kAhead; next < entries.size()) {
-      if (const Slot& slot = slot_from(numbers[next], numbers[next]); slot.tag != 0) {
-        const std::size_t last = std::min(slot.start + 2 + entries[next].key.size() / 4, words_.size() - 1);
-        prefetch(&words_[slot.start]);
-        prefetch(&words_[(slot.start + last) / 2]);
-        prefetch(&words_[last]);
-      }
+    for (std::size_t i = first; i < end && !words_.empty(); ++i) {
+      const std::size_t start = slot_from(numbers[i], numbers[i]).start;
+      const std::size_t last = std::min(start + 2 + keys[i].size() / 4, words_.size() - 1);
+      prefetch(&words_[start]);
+      prefetch(&words_[(start + last) / 2]);
+      prefetch(&words_[last]);
     }
-    if (const std::size_t now = i - 2 * kAhead; now < entries.size())
-      numbers[now] = number_one(entries[now].key, numbers[now]);
+    for (std::size_t i = first; i < end; ++i) numbers[i] = number_one(keys[i], numbers[i]);
   }
   return numbers;
 }

@@ -1,19 +1,19 @@
 #pragma once
 
-#include <span>
+#include <cstdint>
 
-#include "protocol/topn/entry.h"
+#include "protocol/topn/key_list.h"
 
 namespace edgetop {
 
 using KeyNumbers = std::vector<std::uint32_t>;
 
-// The different keys of one board, numbered in the order of first sight. A large fleet sends billions an
-// hour, so they are looked up many at a time, which lets the cache misses overlap.
+// The different keys of one board or message, numbered in the order of first sight. A large fleet sends
+// billions an hour, so they are looked up many at a time, which lets the cache misses overlap.
 class SeenKeys {
  public:
-  // The numbers of their keys. A new key gets the next one.
-  KeyNumbers number(std::span<const Entry> entries);
+  // A new key gets the next number.
+  KeyNumbers number(const KeyList& keys);
 
   std::size_t size() const { return starts_.size(); }
   std::size_t memory() const { return 4 * (words_.size() + starts_.size()) + sizeof(Slot) * slots_.size(); }

@@ -46,7 +46,11 @@ void TopHeap::leave_out(const Entry& floor) {
 
 Summary TopHeap::take() && {
   std::sort(heap_.begin(), heap_.end(), kByRank);
-  return {.entries = std::move(heap_), .floor = std::move(floor_)};
+  Summary summary{.floor = std::move(floor_)};
+  summary.keys.reserve(heap_.size(), bytes_ - heap_.size() * sizeof(Entry));
+  summary.values.reserve(heap_.size());
+  for (const Entry& entry : heap_) summary.add(entry.key, entry.value);
+  return summary;
 }
 
 }  // namespace edgetop

@@ -34,5 +34,6 @@ class TopHeap {
 
 // About the memory, and at least the wire bytes, that an entry takes.
 constexpr std::size_t entry_bytes(std::string_view key) { return key.size() + sizeof(Entry); }
+inline std::size_t entry_bytes(const KeyList& keys) { return keys.bytes() + keys.size() * sizeof(Entry); }
 
 }  // namespace edgetop

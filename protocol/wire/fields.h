@@ -9,13 +9,21 @@
 // default that suits a peer which does not send it.
 namespace edgetop::wire {
 
-// Marks a string that is sent through the message's key table, as every list of strings is.
+// Marks a string that is sent through the message's key table, as those of a KeyList are.
 template <typename T>
 struct Keyed {
   T& text;
 };
 template <typename T>
 Keyed(T&) -> Keyed<T>;
+
+// Marks a summary's keys and values, which are sent as one field.
+template <typename T>
+struct Entries {
+  T& summary;
+};
+template <typename T>
+Entries(T&) -> Entries<T>;
 
 #define WIRE_FIELDS(Type, ...)                              \
   template <typename Message, typename Visit>               \
@@ -27,7 +35,7 @@ WIRE_FIELDS(Scope, m.level, m.name)
 WIRE_FIELDS(Lost, m.rejected, m.late, m.dropped)
 WIRE_FIELDS(LineCounts, m.read, m.counted, m.rejected, m.excluded, m.late, m.duplicate, m.dropped)
 WIRE_FIELDS(Entry, Keyed{m.key}, m.value)
-WIRE_FIELDS(Summary, m.entries, m.floor, m.total, m.slack)
+WIRE_FIELDS(Summary, Entries{m}, m.floor, m.total, m.slack)
 WIRE_FIELDS(Stretch, m.limit, m.above, m.from)
 WIRE_FIELDS(Point, m.start, m.requests, m.bytes, m.cache_hits, m.status[0], m.status[1], m.status[2],
             m.status[3], m.status[4])

@@ -17,16 +17,18 @@ constexpr char kZstd = 1;
 constexpr std::string_view kTlsHandshake = "\x16\x03";
 // zstd's own framing makes a shorter payload longer.
 constexpr std::size_t kWorthCompressing = 128;
-constexpr int kFrameLevel = 3;
+constexpr int kAgentLevel = 3;
+// One aggregator compresses for a whole fleet.
+constexpr int kAggregatorLevel = 1;
 
 void check_size(std::size_t size, std::size_t limit) {
   if (size > limit) throw Error(fmt::format("a frame of {} bytes is over the limit of {}", size, limit));
 }
 
-std::string frame_of(std::string payload) {
+std::string frame_of(std::string payload, int level) {
   check_size(payload.size(), kMaxPayloadBytes);
   const bool compressed = payload.size() >= kWorthCompressing;
-  if (compressed) payload = compress(payload, kFrameLevel);
+  if (compressed) payload = compress(payload, level);
   std::string frame(kFrameMagic);
   frame.reserve(kHeaderBytes + payload.size());
   frame += static_cast<char>(kVersion);
@@ -51,8 +53,8 @@ Message message_of(std::string_view frame, std::size_t limit) {
 
 }  // namespace
 
-std::string encode(const FromAgent& message) { return frame_of(pack(message)); }
-std::string encode(const FromAggregator& message) { return frame_of(pack(message)); }
+std::string encode(const FromAgent& message) { return frame_of(pack(message), kAgentLevel); }
+std::string encode(const FromAggregator& message) { return frame_of(pack(message), kAggregatorLevel); }
 
 std::size_t payload_size(std::string_view header, std::size_t limit) {
   if (header.starts_with(kTlsHandshake))

@@ -138,7 +138,7 @@ struct BoardQuestion {
   TableId table = 0;
   Value value = Value::requests;
   Scope scope;  // any level, for any table
-  std::variant<Stretch, std::vector<std::string>> ask;
+  std::variant<Stretch, KeyList> ask;
 };
 
 // Answered by Answers, quickest when ordered by table and scope. Traffic counted under a plan

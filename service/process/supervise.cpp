@@ -34,7 +34,7 @@ void reload_and_tell(const std::function<void()>& reload) {
 
 }  // namespace
 
-void prepare_daemon() {
+void prepare_daemon(int spare_bytes) {
   log::stamp_lines();
   const sigset_t awaited = signal_set({SIGTERM, SIGINT, SIGHUP});
   ::pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
@@ -49,9 +49,8 @@ void prepare_daemon() {
 
   // Left alone, glibc keeps a heap for each thread, and stops unmapping large blocks once one was freed.
   ::mallopt(M_ARENA_MAX, 1);
-  ::mallopt(M_MMAP_THRESHOLD, 128 << 10);
-  // Keys come and go by the thousand, and sweeping them out of the fast bins costs more than those save.
-  ::mallopt(M_MXFAST, 0);
+  ::mallopt(M_MMAP_THRESHOLD, spare_bytes / 8);
+  ::mallopt(M_TRIM_THRESHOLD, spare_bytes);
 }
 
 void supervise(const Heartbeat& heartbeat, const std::function<void()>& reload) {

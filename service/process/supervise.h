@@ -20,8 +20,8 @@ class Heartbeat {
 };
 
 // Before the first thread starts: keeps signals for supervise(), raises the limit on descriptors,
-// and makes freed memory go back to the system.
-void prepare_daemon();
+// and makes freed memory go back to the system, but for about `spare_bytes`. Getting it anew is slow.
+void prepare_daemon(int spare_bytes);
 
 // Tells systemd that the daemon is ready, and returns on SIGTERM or SIGINT; a second one ends the
 // process at once. Calls `reload` on SIGHUP and logs what it throws. Feeds systemd's watchdog while

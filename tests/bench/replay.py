@@ -7,7 +7,7 @@ from typing import Any
 
 import reference
 from harness import PAST, Agent, Aggregator, Fleet, eventually
-from measure import MIB, Cost, cpu_of, goal, new_fleet
+from measure import MIB, Cost, cpu_of, goal, new_fleet, wait_until_idle
 
 
 def count(fleet: Fleet, folder: Path, lines: int, **plan: Any) -> tuple[Aggregator, list[Agent]]:
@@ -45,6 +45,8 @@ def hourly(folder: Path, lines: int, rows: tuple[int, str]) -> tuple[Cost, float
         assert reference.digest_of_tsv(table) == rows, "wrong rows"
         assert "\tfalse\t" not in table, "a board is not exact"
         wire = sum(node["bytes_sent"] + node["bytes_received"] for node in aggregator.nodes().values())
+        wait_until_idle(agents)
+        print(f"  With the merging and compressing that follow, {cpu_of([aggregator, *agents]):.1f} s")
     return cost, 100 * wire / sum(log.stat().st_size for log in logs)
 
 

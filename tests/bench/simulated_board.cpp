@@ -180,17 +180,17 @@ Summary SimulatedBoard::summary(const Items& items, const Stretch& stretch) cons
     wanted.resize(stretch.limit);
   }
   std::sort(wanted.begin(), wanted.end(), leads);
-  for (const Item& item : wanted) summary.entries.push_back({keys_->sorted[item.key], item.value});
+  for (const Item& item : wanted) summary.add(keys_->sorted[item.key], item.value);
   if (floor.value > 0) summary.floor = {keys_->sorted[floor.key], floor.value};
   return summary;
 }
 
-std::vector<Count> SimulatedBoard::values(const Items& items, const std::vector<std::string>& keys) const {
+std::vector<Count> SimulatedBoard::values(const Items& items, const KeyList& keys) const {
   std::vector<Count>& all = scratch(keys_->sorted.size());
   for (const Item& item : items) all[item.key] = item.value;
   std::vector<Count> values;
   values.reserve(keys.size());
-  for (const std::string& key : keys) values.push_back(all[keys_->place_of.at(key)]);
+  for (std::size_t i = 0; i < keys.size(); ++i) values.push_back(all[keys_->place_of.at(keys[i])]);
   for (const Item& item : items) all[item.key] = 0;
   return values;
 }

@@ -51,12 +51,12 @@ class OneFileDisk final : public Disk {
 
 void ask_everything(const SegmentFile& segment) {
   const Owners owners;
-  const std::vector<std::string> keys = {"a.example/1", "a.example/70", "b.example/2"};
+  const KeyList keys = {"a.example/1", "a.example/70", "b.example/2"};
   BoardReader reader({{&segment, &owners}, {&segment, &owners}});
   for (const Scope& scope : {Scope{}, Scope{Level::user, "-"}, Scope{Level::domain, "a.example"}}) {
     for (const SegmentTable& table : segment.tables()) {
       const BoardId board{table.shape.id, Value::bytes, scope};
-      if (reader.top(board, {.limit = 5}, 4096).entries.size() > 5) std::abort();
+      if (reader.top(board, {.limit = 5}, 4096).keys.size() > 5) std::abort();
       if (reader.values(board, keys).size() != keys.size()) std::abort();
     }
     reader.series(scope);

@@ -54,4 +54,11 @@ inline testing::AssertionResult holds(const Ranking& ranking, const PlainCounts&
   return testing::AssertionSuccess();
 }
 
+inline std::vector<Entry> entries_of(const Summary& summary) {
+  std::vector<Entry> entries(summary.keys.size());
+  for (std::size_t i = 0; i < entries.size(); ++i)
+    entries[i] = {std::string(summary.keys[i]), summary.values.at(i)};
+  return entries;
+}
+
 }  // namespace edgetop

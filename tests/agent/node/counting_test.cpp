@@ -52,7 +52,7 @@ TEST(Aging, StateStopsGrowingOnceTheWindowsAreStored) {
     used.push_back(disk.used());
     // Until then no aggregator has stored anything, so all of it must stay.
     if (hour == 4) {
-      EXPECT_EQ(rig.urls().entries, rig.plain_urls(log));
+      EXPECT_EQ(entries_of(rig.urls()), rig.plain_urls(log));
     }
   }
   EXPECT_LT(used[11], used[7] * 11 / 10);

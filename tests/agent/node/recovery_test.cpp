@@ -22,7 +22,7 @@ class Recovery : public testing::Test {
     Rig rig(from, log, now);
     rig.run_for(1min);
     EXPECT_EQ(rig.lines(), (LineCounts{.read = log.hits.size(), .counted = log.hits.size()}));
-    EXPECT_EQ(rig.urls().entries, rig.plain_urls(log));
+    EXPECT_EQ(entries_of(rig.urls()), rig.plain_urls(log));
   }
 
   std::string a_segment() {
@@ -98,7 +98,7 @@ TEST_F(Recovery, AFullDiskIsReportedAndMendsItselfOrSurvivesAKill) {
 
     disk.capacity = SIZE_MAX;
     rig.run_for(1min);
-    EXPECT_EQ(rig.urls().entries, rig.plain_urls(log));
+    EXPECT_EQ(entries_of(rig.urls()), rig.plain_urls(log));
     now = rig.now;
     expect_exact_after_start(killed);
   }
@@ -137,8 +137,8 @@ TEST_F(Recovery, ReadsVersion1) {
   log.hits.assign(5, {kMidnight, "a.example", "/c"});
   Rig rig(disk, log, kMidnight + 2min);
   rig.run_for(1min);
-  EXPECT_THAT(rig.urls().entries, testing::ElementsAre(Entry{"a.example/a", 3}, Entry{"a.example/b", 1},
-                                                       Entry{"a.example/c", 1}));
+  EXPECT_THAT(entries_of(rig.urls()), testing::ElementsAre(Entry{"a.example/a", 3}, Entry{"a.example/b", 1},
+                                                           Entry{"a.example/c", 1}));
 }
 
 }  // namespace

@@ -87,7 +87,9 @@ class Segments : public testing::Test {
         const BoardId board{plan.tables[metric.table].id, metric.value, scope};
         PlainCounts counts = truth(metric, scope);
         const std::size_t top_n = 1 + random() % 30;
-        EXPECT_EQ(reader.top(board, {top_n}, SIZE_MAX).entries, plain_top(counts, top_n));
+        EXPECT_EQ(entries_of(reader.top(board, {top_n}, SIZE_MAX)), plain_top(counts, top_n));
+        const auto both = reader.top_by_both(board.table, scope, {top_n}, SIZE_MAX);
+        EXPECT_EQ(entries_of(both[metric.value == Value::requests ? 0 : 1]), plain_top(counts, top_n));
         const Ranking ranking = prove(reader, metric, scope, top_n);
         EXPECT_TRUE(holds(ranking, counts));
         EXPECT_TRUE(ranking.exact(top_n));
@@ -95,7 +97,7 @@ class Segments : public testing::Test {
         const Hit& any = hits[random() % hits.size()];
         const std::vector<std::string> keys{any.referer, any.domain + any.path, "d1.example/files/1",
                                             "absent"};
-        EXPECT_THAT(reader.values(board, keys),
+        EXPECT_THAT(reader.values(board, {keys[0], keys[1], keys[2], keys[3]}),
                     testing::ElementsAre(counts[keys[0]], counts[keys[1]], counts[keys[2]], 0));
       }
     }

@@ -14,7 +14,7 @@ using PlainTree = std::map<std::string, Counts>;
 
 // Few letters, so that keys are often equal, or the start of one another. NUL and 0xff are among them.
 std::string awkward_key(std::mt19937& random) {
-  std::string key(random() % 3 * 7, '/');
+  std::string key(random() % 3 * (random() % 2 == 0 ? 7 : 62), '/');
   for (auto size = random() % 11; size > 0; --size) key += std::string_view("\0a\xff", 3)[random() % 3];
   return key;
 }
@@ -27,8 +27,10 @@ struct Forest {
     std::vector<BlockRef> roots;
     for (PlainTree& tree : trees) {
       for (auto size = random() % 4 == 0 ? 0 : random() % 1500; size > 0; --size)
-        tree[awkward_key(random)] = {1 + random() % 9, random()};
-      for (const auto& [key, counts] : tree) writer.add(key, counts);
+        tree[awkward_key(random)] = {1 + (random() >> random() % 32), Count{random()} << 27 >> random() % 64};
+      std::string_view before;
+      for (const auto& [key, counts] : tree)
+        writer.add(key, counts, common_prefix(std::exchange(before, key), key) / (1 + random() % 2));
       roots.push_back(writer.finish());
     }
     blocks.finish("end", /*durable=*/false);
@@ -55,8 +57,10 @@ TEST(TreeUnion, GivesEachKeyOnceWithItsSumAndHolders) {
     }
 
     TreeUnion keys(forest.cursors);
+    std::string_view before;
     for (const auto& [key, held] : expected) {
       ASSERT_TRUE(keys.next());
+      ASSERT_EQ(keys.shared(), common_prefix(std::exchange(before, key), key));
       ASSERT_EQ(keys.key(), key);
       ASSERT_EQ(keys.sum(), held.first);
       std::vector<std::size_t> holders(keys.holders().begin(), keys.holders().end());

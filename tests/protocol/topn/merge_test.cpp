@@ -31,7 +31,7 @@ std::size_t answer(Merge& merge, const Question& question, const PlainCounts& co
   if (const auto* stretch = std::get_if<Stretch>(&question.ask)) {
     const Summary summary = summarize(counts, *stretch, max_bytes);
     merge.add(question.source, summary);
-    return summary.entries.size();
+    return summary.keys.size();
   }
   const auto& keys = std::get<KeyNumbers>(question.ask);
   std::vector<Count> values;
@@ -89,8 +89,8 @@ TEST(TopHeap, PagesThroughAllKeysInRankOrder) {
     std::vector<Entry> paged;
     for (Stretch stretch{1 + random() % 40}; stretch.from.value > 0;) {
       const Summary page = summarize(counts, stretch, random() % 2000);
-      ASSERT_LE(page.entries.size(), stretch.limit);
-      paged.insert(paged.end(), page.entries.begin(), page.entries.end());
+      ASSERT_LE(page.keys.size(), stretch.limit);
+      std::ranges::copy(entries_of(page), std::back_inserter(paged));
       stretch.from = page.floor;
     }
     ASSERT_EQ(paged, plain_top(counts)) << "seed " << seed;

@@ -65,8 +65,8 @@ void expect_version_1(const std::vector<FromAgent>& messages) {
       std::tie(domain.domain, domain.owner, domain.requests, domain.bytes, domain.sequence, domains.folded),
       std::tuple("a.example", "acme", 900, 5000, 7, true));
   EXPECT_THAT(std::get<Answers>(messages[5]).answers,
-              ElementsAre(Summary{{{"/a", 9}, {"/\xff"s + std::string(200, 'b'), 4}}, {"/c", 3}, 30, 1},
-                          std::vector<Count>{0, 6}, Summary{{{"/c", 80}, {"/a", 70}}, {}, 150, 0}));
+              ElementsAre(Summary{{"/a", "/\xff"s + std::string(200, 'b')}, {9, 4}, {"/c", 3}, 30, 1},
+                          std::vector<Count>{0, 6}, Summary{{"/c", "/a"}, {80, 70}, {}, 150, 0}));
   EXPECT_THAT(std::get<Series>(messages[6]).points,
               ElementsAre(ElementsAre(Point{at(3660), 15, 99, 6, {1, 2, 3, 4, 5}})));
 }
@@ -83,7 +83,7 @@ void expect_version_1(const std::vector<FromAggregator>& messages) {
   EXPECT_EQ(std::tie(questions[0].table, questions[0].value, questions[0].scope),
             std::tuple(77, Value::bytes, Scope{Level::domain, "a.example"}));
   EXPECT_EQ(std::get<Stretch>(questions[0].ask), (Stretch{200, 2, {"/c", 3}}));
-  EXPECT_THAT(std::get<1>(questions[1].ask), ElementsAre("/a", "/c"));
+  EXPECT_EQ(std::get<1>(questions[1].ask), (KeyList{"/a", "/c"}));
   EXPECT_THAT(std::get<AskSeries>(messages[5]).scopes, ElementsAre(Scope{Level::user, "acme"}));
   EXPECT_EQ(std::get<Close>(messages[6]).snapshot, 5);
   EXPECT_THAT(std::get<Stored>(messages[7]).windows, ElementsAre(kWindow));
@@ -117,7 +117,7 @@ TEST(WireFormat, SkipsFieldsOfANewerPeerAndDefaultsThoseThatAnOlderLacks) {
 }
 
 TEST(WireFormat, SendsARepeatedKeyOnce) {
-  const Summary summary{{{"/the/same/key", 5}}, {"/the/same/key", 1}};
+  const Summary summary{{"/the/same/key"}, {5}, {"/the/same/key", 1}};
   const std::string bytes = pack(Answers{1, {summary, summary}});
   EXPECT_NE(bytes.find("/the/same/key"), std::string::npos);
   EXPECT_EQ(bytes.find("/the/same/key"), bytes.rfind("/the/same/key"));
@@ -132,8 +132,8 @@ TEST(WireFormat, RandomAnswersSurviveTheTrip) {
   for (int round = 0; round < 100; ++round) {
     Answers sent{random()};
     for (auto boards = random() % 8; boards > 0; --boards) {
-      Summary summary{std::vector<Entry>(random() % 300), entry(), random(), random()};
-      std::ranges::generate(summary.entries, entry);
+      Summary summary{{}, {}, entry(), random(), random()};
+      for (auto entries = random() % 300; entries > 0; --entries) summary.add(entry().key, entry().value);
       sent.answers.emplace_back(summary);
     }
     ASSERT_EQ(std::get<Answers>(decode_from_agent(encode(sent))).answers, sent.answers);
