@@ -8,10 +8,7 @@ edgetop_library(agent_count count agent_keys protocol_topn)
 
 edgetop_library(agent_store store agent_count protocol_wire service)
 
-# Their small functions run for every key, and -O2 leaves them as calls.
-foreach(hot agent_count agent_store)
-  target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
-endforeach()
+edgetop_hot(agent_count agent_store)
 
 edgetop_library(agent_link link service_net)
 

@@ -28,6 +28,13 @@ function(edgetop_library name folder)
   target_link_libraries(${name} PUBLIC edgetop_options ${ARGN})
 endfunction()
 
+# For libraries whose small functions run for every key, which -O2 leaves as calls.
+function(edgetop_hot)
+  foreach(library IN LISTS ARGN)
+    target_compile_options(${library} PRIVATE $<$<CONFIG:Release>:-O3>)
+  endforeach()
+endfunction()
+
 # An installed program: main.cpp of the current folder.
 function(edgetop_program name)
   add_executable(${name} main.cpp)

@@ -7,3 +7,5 @@ edgetop_library(protocol_topn topn)
 edgetop_library(protocol_board board protocol_text protocol_topn)
 
 edgetop_library(protocol_wire wire protocol_topn PkgConfig::zstd)
+
+edgetop_hot(protocol_topn protocol_wire)

@@ -28,19 +28,17 @@ class DomainRows {
   void add_domain() { rows_.emplace_back(); }
 
   void prefetch(std::uint32_t domain) const {
-    edgetop::prefetch(rows_[domain].cells.begin() + rows_[domain].size);
+    edgetop::prefetch(rows_[domain].data() + rows_[domain].size());
   }
   void add(std::uint32_t domain, const Cell& cell) {
     Row& row = rows_[domain];
-    if (row.size == row.cells.size()) [[unlikely]]
+    if (row.size() == row.capacity()) [[unlikely]]
       make_room(row);
-    row.cells[row.size++] = cell;
+    row.push_back(cell);
   }
 
   // A key may have several cells.
-  std::span<const Cell> operator[](std::uint32_t domain) const {
-    return {rows_[domain].cells.begin(), rows_[domain].size};
-  }
+  std::span<const Cell> operator[](std::uint32_t domain) const { return rows_[domain]; }
 
   // In cells.
   std::size_t capacity() const { return capacity_; }
@@ -49,13 +47,10 @@ class DomainRows {
     return (capacity_ + rows_.size()) * sizeof(Cell) + rows_.capacity() * sizeof(Row) + places_.bytes();
   }
   // What growing would take on top of that.
-  std::size_t growth() const { return 2 * largest_ + places_.bytes() + 2 * rows_.capacity() * sizeof(Row); }
+  std::size_t growth() const { return 2 * (largest_ + places_.bytes()) + 2 * rows_.capacity() * sizeof(Row); }
 
  private:
-  struct Row {
-    ZeroedArray<Cell> cells;
-    std::size_t size = 0;
-  };
+  using Row = std::vector<Cell>;
 
   void make_room(Row& row);
   void sum_up(Row& row);

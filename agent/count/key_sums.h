@@ -22,6 +22,7 @@ class KeySums {
   void add(std::span<const Cell> cells, NumberOf number_of) {
     std::uint32_t size = size_;
     const std::uint32_t first = first_;
+    for (std::size_t at = 0; at < std::min<std::size_t>(cells.size(), 64); at += 4) prefetch(&cells[at]);
     for (const Cell& cell : cells) {
       const std::uint32_t number = number_of(cell.key);
       // Without a branch, as whether a key is new cannot be foreseen.

@@ -14,6 +14,61 @@ constexpr std::size_t kSortUrlBytes = 16;
 constexpr std::size_t kSortKeyBytes = 32 + KeySums::kBytesPerKey;
 constexpr std::size_t kSortDomainBytes = 64;
 
+using Numbers = KeyedBatch::PerRecord<std::uint32_t>;
+
+// What one table counts of a batch.
+struct Lines {
+  const KeyedBatch& batch;
+  const KeyedBatch::Column& column;
+  std::span<const std::uint32_t> records;
+  const Numbers& domains;
+};
+
+// Each step runs over the whole batch, so that the next finds its memory already fetched. The loops
+// that prefetch do nothing else: a processor overlaps the misses of only a few hundred instructions.
+Numbers find_slots(KeySet& keys, const KeyedBatch::Column& column, std::span<const std::uint32_t> records) {
+  Numbers slots;
+  keys.reserve(records.size());
+  for (const std::uint32_t i : records) keys.prefetch_slot(column.hashes[i]);
+  for (const std::uint32_t i : records) slots[i] = keys.likely_slot(column.hashes[i]);
+  if (keys.size() == 0) return slots;
+  for (const std::uint32_t i : records) keys.prefetch_key(slots[i], column.keys[i].size());
+  return slots;
+}
+
+// Both return what the new keys will take in a segment.
+std::size_t count_urls(const Lines& lines, KeySet& keys) {
+  const Numbers slots = find_slots(keys, lines.column, lines.records);
+  std::size_t new_bytes = 0;
+  for (const std::uint32_t i : lines.records) {
+    Key& key =
+        keys[keys.find_or_add(slots[i], lines.column.hashes[i], lines.column.keys[i], lines.domains[i])];
+    new_bytes += key.counts.requests == 0 ? key.size + kSealedEntryBytes : 0;
+    key.counts += {1, lines.batch.bytes(i)};
+  }
+  return new_bytes;
+}
+
+std::size_t count_in_rows(const Lines& lines, Pane::Tally& tally) {
+  const Numbers slots = find_slots(tally.keys, lines.column, lines.records);
+  for (const std::uint32_t i : lines.records) tally.rows.prefetch(lines.domains[i]);
+  std::size_t new_bytes = 0;
+  for (const std::uint32_t i : lines.records) {
+    const KeySet::Ref ref = tally.keys.find_or_add(slots[i], lines.column.hashes[i], lines.column.keys[i]);
+    Key& key = tally.keys[ref];
+    const std::size_t entry_bytes = key.size + kSealedEntryBytes;
+    if (key.counts.requests == 0) {
+      tally.refs.push_back(ref);
+      tally.longest_entry = std::max(tally.longest_entry, entry_bytes);
+      new_bytes += entry_bytes;
+    }
+    key.counts += {1, lines.batch.bytes(i)};
+    tally.entry_bytes_added += entry_bytes;
+    tally.rows.add(lines.domains[i], {key.number, 1, lines.batch.bytes(i)});
+  }
+  return new_bytes;
+}
+
 }  // namespace
 
 Pane::Pane(const KeyedBatch& like) {
@@ -22,72 +77,40 @@ Pane::Pane(const KeyedBatch& like) {
     tallies_.push_back({.shape = shape, .rows = DomainRows(like.seed())});
 }
 
-std::uint32_t Pane::number_domain(const KeyedBatch& batch, std::size_t record) {
-  const std::uint64_t hash = batch.domains().hashes[record];
-  const Key& key =
-      domains_[domains_.find_or_add(domains_.likely_slot(hash), hash, batch.domains().keys[record])];
-  if (key.number == domain_names_.size()) {
+void Pane::number_domains(const KeyedBatch::Column& names, std::span<const std::uint32_t> records,
+                          Numbers& numbers) {
+  const Numbers slots = find_slots(domains_, names, records);
+  for (const std::uint32_t i : records) {
+    const Key& key = domains_[domains_.find_or_add(slots[i], names.hashes[i], names.keys[i])];
+    numbers[i] = key.number;
+    if (key.number < domain_names_.size()) continue;
     domain_names_.push_back(key.text());
     sealed_bytes_ += tallies_.size() * (2 * std::size_t{key.size} + kSealedScopeBytes);
     for (Tally& tally : tallies_) {
       if (!tally.shape.starts_with_url) tally.rows.add_domain();
     }
   }
-  return key.number;
 }
 
-// Each step runs over the whole batch, so that the next finds its memory already fetched. The loops
-// that prefetch do nothing else: a processor overlaps the misses of only a few hundred instructions.
 void Pane::add(const KeyedBatch& batch, Shard shard) {
-  KeyedBatch::PerRecord<std::uint32_t> domains;
-  KeyedBatch::PerRecord<std::uint32_t> chosen;
-  KeyedBatch::PerRecord<std::uint32_t> slots;
+  Numbers domains;
   domains.fill(kUnnumbered);
-  domains_.reserve(batch.size());
-
   for (std::size_t table = 0; table < tallies_.size(); ++table) {
     const KeyedBatch::Column& column = batch.column(table);
-    std::size_t count = 0;
+    Numbers chosen;
+    Numbers unnumbered;
+    std::size_t chosen_count = 0;
+    std::size_t unnumbered_count = 0;
     for (std::uint32_t i = 0; i < batch.size(); ++i) {
-      chosen[count] = i;
-      count += static_cast<int>(!column.keys[i].empty()) & static_cast<int>(shard.holds(column.hashes[i]));
+      if (column.keys[i].empty() || (shard.count > 1 && !shard.holds(column.hashes[i]))) continue;
+      chosen[chosen_count++] = i;
+      if (domains[i] == kUnnumbered) unnumbered[unnumbered_count++] = i;
     }
-    const std::span<const std::uint32_t> records(chosen.data(), count);
+    if (unnumbered_count > 0) number_domains(batch.domains(), {unnumbered.data(), unnumbered_count}, domains);
+    const Lines lines{batch, column, {chosen.data(), chosen_count}, domains};
     Tally& tally = tallies_[table];
-    KeySet& keys = tally.keys;
-
-    keys.reserve(count);
-    for (const std::uint32_t i : records) keys.prefetch_slot(column.hashes[i]);
-    for (const std::uint32_t i : records) {
-      if (domains[i] == kUnnumbered) domains[i] = number_domain(batch, i);
-    }
-    for (const std::uint32_t i : records) slots[i] = keys.likely_slot(column.hashes[i]);
-    if (keys.size() > 0) {
-      for (const std::uint32_t i : records) keys.prefetch_key(slots[i], column.keys[i].size());
-    }
-
-    if (tally.shape.starts_with_url) {
-      for (const std::uint32_t i : records) {
-        Key& key = keys[keys.find_or_add(slots[i], column.hashes[i], column.keys[i], domains[i])];
-        sealed_bytes_ += key.counts.requests == 0 ? key.size + kSealedEntryBytes : 0;
-        key.counts += {1, batch.bytes(i)};
-      }
-      continue;
-    }
-    for (const std::uint32_t i : records) tally.rows.prefetch(domains[i]);
-    for (const std::uint32_t i : records) {
-      const KeySet::Ref ref = keys.find_or_add(slots[i], column.hashes[i], column.keys[i]);
-      Key& key = keys[ref];
-      const std::size_t entry_bytes = key.size + kSealedEntryBytes;
-      if (key.counts.requests == 0) {
-        tally.refs.push_back(ref);
-        tally.longest_entry = std::max(tally.longest_entry, entry_bytes);
-        sealed_bytes_ += entry_bytes;
-      }
-      key.counts += {1, batch.bytes(i)};
-      tally.entry_bytes_added += entry_bytes;
-      tally.rows.add(domains[i], {key.number, 1, batch.bytes(i)});
-    }
+    sealed_bytes_ +=
+        tally.shape.starts_with_url ? count_urls(lines, tally.keys) : count_in_rows(lines, tally);
   }
 }
 

@@ -45,7 +45,8 @@ class Pane {
   std::size_t sealed_bytes() const;
 
  private:
-  std::uint32_t number_domain(const KeyedBatch& batch, std::size_t record);
+  void number_domains(const KeyedBatch::Column& names, std::span<const std::uint32_t> records,
+                      KeyedBatch::PerRecord<std::uint32_t>& numbers);
 
   std::vector<Tally> tallies_;
   KeySet domains_;

@@ -8,6 +8,7 @@ namespace edgetop::agent {
 namespace {
 
 constexpr std::size_t kFew = 16;
+constexpr std::size_t kCachedKeys = 1024;
 
 // Keys lie in whole words whose unused bytes are zero, so the last word of one can be read whole.
 std::uint64_t digits_at(const Key& key, std::size_t depth) {
@@ -70,11 +71,16 @@ void sort_keys(std::span<SortedKey> items, const KeySet& keys) {
   };
   std::vector<Unsorted> work{{items, 0}};
   while (!work.empty()) {
-    const auto [group, depth] = work.back();
+    const std::span<SortedKey> group = work.back().items;
+    const std::size_t depth = work.back().depth;
     work.pop_back();
     bool ended = true;
     bool alike = true;
-    for (SortedKey& item : group) {
+    // Later rounds find the keys of a smaller group in the cache.
+    const bool far = depth == 0 || group.size() > kCachedKeys;
+    for (std::size_t at = 0; at < group.size(); ++at) {
+      if (far) fetch_ahead(at, group.size(), [&](std::size_t i) { prefetch_text(keys[group[i].ref]); });
+      SortedKey& item = group[at];
       const Key& key = keys[item.ref];
       item.digits = digits_at(key, depth);
       ended &= depth >= key.size;

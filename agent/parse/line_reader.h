@@ -18,7 +18,7 @@ struct Rejection {
 };
 
 // The scanner works on this many lines together.
-inline constexpr std::size_t kLinesAtOnce = 16;
+inline constexpr std::size_t kLinesAtOnce = 32;
 
 // The buffers that parsers read into. For one thread; any number of parsers may share one.
 struct ParserRoom {

@@ -128,6 +128,7 @@ void Collector::ask_next(std::size_t member) {
   // One owner's long answers must not go on once they have spent its budget.
   std::erase_if(queue, [&](const Asked& it) { return it.follows_up && !can_afford(*it.item); });
   wire::AskBoards message;
+  message.questions.reserve(queue.size());
   std::size_t bytes = 0;
   for (const Asked& asked : queue) {
     if (bytes >= kQuestionBytes) break;

@@ -85,10 +85,11 @@ Ranking rank_sums(agent::KeySums& sums, std::span<const Key* const> keys, const 
 }
 
 void rank_rows(const JoinedPanes& panes, const RankingTask& task, const std::vector<ScopeToRank>& scopes) {
-  // Each needs room for a sum of every key.
-  constexpr std::size_t kMostThreads = 4;
   const JoinedPanes::Numbering& numbering = panes.numbering(task.metric.table);
-  const std::size_t threads = std::min(task.threads, kMostThreads);
+  // Each thread needs room for a sum of every key, and takes it from what the panes kept for sealing.
+  std::size_t room = 0;
+  for (const std::vector<std::uint32_t>& numbers : numbering.numbers) room += numbers.size() * 3 / 2;
+  const std::size_t threads = std::clamp<std::size_t>(room / (numbering.keys.size() + 1), 1, task.threads);
   std::atomic<std::size_t> next = 0;
   in_parallel(threads, threads, [&](std::size_t) {
     agent::KeySums sums;

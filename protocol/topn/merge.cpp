@@ -128,19 +128,21 @@ std::vector<Question> Merge::ask_values(std::span<const Candidate> candidates) c
   std::vector<Candidate> wanted(candidates.begin(), candidates.end());
   std::sort(wanted.begin(), wanted.end(),
             [](const Candidate& a, const Candidate& b) { return a.key < b.key; });
+  const Doubts& known = doubts();
   std::vector<Question> round;
+  KeyNumbers keys;
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     const Entry& floor = sources_[source].floor;
     if (floor.value == 0) continue;
     // A key that sorts before a floor of 1, and was not sent, is not there.
-    const std::uint32_t least_place = floor.value > 1 ? 0 : doubts().floors.place_of(floor.key);
-    KeyNumbers keys;
+    const std::uint32_t least_place = floor.value > 1 ? 0 : known.floors.place_of(floor.key);
+    keys.clear();
     for (const Candidate& candidate : wanted) {
-      if (!sources_[source].knows(candidate.number) && doubts().places[candidate.number] >= least_place) {
+      if (!sources_[source].knows(candidate.number) && known.places[candidate.number] >= least_place) {
         keys.push_back(candidate.number);
       }
     }
-    if (!keys.empty()) round.push_back({source, std::move(keys)});
+    if (!keys.empty()) round.push_back({source, keys});
   }
   return round;
 }

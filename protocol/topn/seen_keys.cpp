@@ -20,7 +20,7 @@ std::uint32_t tag_of(std::string_view key) {
 
 }  // namespace
 
-KeyNumbers SeenKeys::number(const KeyList& keys) {
+[[gnu::flatten]] KeyNumbers SeenKeys::number(const KeyList& keys) {
   constexpr std::size_t kAtOnce = 64;
   reserve(size() + keys.size());
   KeyNumbers numbers(keys.size());  // tags, until their turn
@@ -40,6 +40,11 @@ KeyNumbers SeenKeys::number(const KeyList& keys) {
     for (std::size_t i = first; i < end; ++i) numbers[i] = number_one(keys[i], numbers[i]);
   }
   return numbers;
+}
+
+std::uint32_t SeenKeys::number_of(std::string_view key) {
+  reserve(size() + 1);
+  return number_one(key, tag_of(key));
 }
 
 void SeenKeys::reserve(std::size_t keys) {

@@ -14,6 +14,7 @@ class SeenKeys {
  public:
   // A new key gets the next number.
   KeyNumbers number(const KeyList& keys);
+  std::uint32_t number_of(std::string_view key);
 
   std::size_t size() const { return starts_.size(); }
   std::size_t memory() const { return 4 * (words_.size() + starts_.size()) + sizeof(Slot) * slots_.size(); }

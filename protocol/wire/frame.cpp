@@ -19,7 +19,7 @@ constexpr std::string_view kTlsHandshake = "\x16\x03";
 constexpr std::size_t kWorthCompressing = 128;
 constexpr int kAgentLevel = 3;
 // One aggregator compresses for a whole fleet.
-constexpr int kAggregatorLevel = 1;
+constexpr int kAggregatorLevel = -1;
 
 void check_size(std::size_t size, std::size_t limit) {
   if (size > limit) throw Error(fmt::format("a frame of {} bytes is over the limit of {}", size, limit));

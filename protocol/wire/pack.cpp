@@ -39,17 +39,14 @@ class Packer {
   }
   void put(const std::string& text) { put(std::string_view(text)); }
   // 0 for a key that is new, else its place in the table, from 1.
-  void refer_to(const KeyList& keys) {
-    std::size_t known = table_.size();
-    for (const std::uint32_t number : table_.number(keys)) {
-      put(number == known ? 0 : number + 1);
-      known += number == known ? 1 : 0;
-    }
+  void refer_to(std::uint32_t number) {
+    put(number == keys_used_ ? 0 : number + 1);
+    keys_used_ += number == keys_used_ ? 1 : 0;
   }
-  void put(Keyed<const std::string> key) { refer_to({key.text}); }
+  void put(Keyed<const std::string> key) { refer_to(table_.number_of(key.text)); }
   void put(const KeyList& keys) {
     array(keys.size());
-    refer_to(keys);
+    for (const std::uint32_t number : table_.number(keys)) refer_to(number);
   }
   // Columns compress better than rows, and the steps between ranked values are small.
   void put(Entries<const Summary> entries) {
@@ -83,6 +80,7 @@ class Packer {
   Bytes bytes_;
   msgpack::packer<Bytes> out_{bytes_};
   SeenKeys table_;
+  std::uint32_t keys_used_ = 0;
 };
 
 }  // namespace

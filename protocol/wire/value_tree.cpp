@@ -66,7 +66,7 @@ struct TreeBuilder : msgpack::null_visitor {
 void malformed(std::string_view problem) { throw Error(fmt::format("bad message: {}", problem)); }
 
 [[gnu::flatten]] ValueTree::ValueTree(std::string_view bytes) : bytes_(bytes) {
-  nodes_.reserve(std::min<std::size_t>(bytes.size() / 12, 4096));
+  nodes_.reserve(std::min<std::size_t>(bytes.size() / 12, std::size_t{1} << 16));
   nodes_.resize(1);
   TreeBuilder builder{{}, bytes, nodes_};
   std::size_t end = 0;

@@ -37,6 +37,7 @@ def hourly(folder: Path, lines: int, rows: tuple[int, str]) -> tuple[Cost, float
 
         eventually("the hour", stored, timeout=3600)
         cost = Cost(cpu_of([aggregator, *agents]), time.monotonic() - began, aggregator.peak_memory())
+        counting = cpu_of(agents)
         cost.show(f"{len(logs)} × {lines // len(logs):,} lines to stored boards")
         peak = max(agent.peak_memory() for agent in agents) // MIB
         print(f"  The aggregator took {aggregator.cpu_seconds():.1f} s of that. No agent passed {peak} MiB")
@@ -45,8 +46,10 @@ def hourly(folder: Path, lines: int, rows: tuple[int, str]) -> tuple[Cost, float
         assert reference.digest_of_tsv(table) == rows, "wrong rows"
         assert "\tfalse\t" not in table, "a board is not exact"
         wire = sum(node["bytes_sent"] + node["bytes_received"] for node in aggregator.nodes().values())
-        wait_until_idle(agents)
-        print(f"  With the merging and compressing that follow, {cpu_of([aggregator, *agents]):.1f} s")
+        if len(agents) == 1:
+            eventually("a merge", lambda: agents[0].counter("segments_merged"), timeout=600)
+            wait_until_idle(agents)
+            print(f"  Then the agent merged and compressed its segments in {cpu_of(agents) - counting:.1f} s")
     return cost, 100 * wire / sum(log.stat().st_size for log in logs)
 
 

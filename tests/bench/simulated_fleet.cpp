@@ -26,6 +26,8 @@ using namespace std::chrono_literals;
 
 // Real agents answer all at once. These take turns, so each turn is short.
 constexpr std::size_t kNewBoardsPerAnswer = 4;
+// And so many of them send together.
+constexpr std::size_t kAnswersAtOnce = 64;
 
 struct World {
   std::size_t nodes;
@@ -81,6 +83,13 @@ class SimulatedAgent {
     const int on = 1;
     ::setsockopt(socket(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     send(wire::Hello{fmt::format("edge-{:04}", number), EDGETOP_VERSION, "", number + 1});
+    flush();
+  }
+
+  void flush() {
+    if (!unsent_.empty() && ::send(socket(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL) < 0)
+      throw Error("cannot send");
+    unsent_ = std::string();
   }
 
   int socket() const { return socket_.get(); }
@@ -90,6 +99,7 @@ class SimulatedAgent {
     wire::Progress progress{watermark(), sequence(), plan_version_};
     if (offer && !stored_) progress.windows.push_back({"hour", world_.hour, 1, lines_in(world_.hour)});
     send(progress);
+    flush();
   }
 
   void answer_next() {
@@ -115,10 +125,7 @@ class SimulatedAgent {
   }
   Count lines_in(Range range) const { return static_cast<Count>(world_.lines_in(range)); }
 
-  void send(const wire::FromAgent& message) const {
-    const std::string frame = wire::encode(message);
-    if (::send(socket(), frame.data(), frame.size(), MSG_NOSIGNAL) < 0) throw Error("cannot send");
-  }
+  void send(const wire::FromAgent& message) { unsent_ += wire::encode(message); }
   std::string receive(std::size_t size) const {
     std::string bytes(size, '\0');
     if (::recv(socket(), bytes.data(), size, MSG_WAITALL) != std::ssize(bytes)) throw Error("disconnected");
@@ -192,6 +199,7 @@ class SimulatedAgent {
   World& world_;
   std::size_t number_;
   Descriptor socket_;
+  std::string unsent_;
   std::uint64_t plan_version_ = 0;
   bool stored_ = false;
   std::map<wire::SnapshotId, Snapshot> snapshots_;
@@ -213,9 +221,13 @@ class SimulatedAgent {
   };
   for (;;) {
     ::poll(sockets.data(), sockets.size(), 100);
-    for (std::size_t i = 0; i < agents.size(); ++i) {
+    for (std::size_t first = 0; first < agents.size(); first += kAnswersAtOnce) {
+      const std::size_t end = std::min(first + kAnswersAtOnce, agents.size());
       report_if_due();
-      if (sockets[i].revents != 0) agents[i]->answer_next();
+      for (std::size_t i = first; i < end; ++i) {
+        if (sockets[i].revents != 0) agents[i]->answer_next();
+      }
+      for (std::size_t i = first; i < end; ++i) agents[i]->flush();
     }
   }
 }

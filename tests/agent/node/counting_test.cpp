@@ -37,6 +37,27 @@ TEST(Dedup, RemembersJustTheLastIds) {
   }
 }
 
+TEST(Aging, ABacklogIsMergedOnceItsWindowIsStoredOrAfterAMinute) {
+  for (const bool stored : {true, false}) {
+    MemoryDisk disk;
+    HitLog log;
+    Rig rig(disk, log, kMidnight + 5h,
+            R"({"metrics": [{"name": "pv", "key": "url"}],
+                "windows": [{"name": "hour", "length": "1h", "allowed_lateness": "24h"}]})");
+    for (int commit = 0; commit < 6; ++commit) {
+      write_hits(log, kMidnight, 50);
+      rig.run_for(10s, 1s);
+    }
+    rig.run_for(20s, 1s);
+    ASSERT_EQ(rig.counters.segments_sealed, 6);
+    EXPECT_EQ(rig.counters.segments_merged, 0);
+    if (stored) rig.confirm_ended_windows();
+    rig.run_for(stored ? 10s : 60s, 1s);
+    EXPECT_GE(rig.counters.segments_merged, 4);
+    EXPECT_EQ(entries_of(rig.urls()), rig.plain_urls(log));
+  }
+}
+
 TEST(Aging, StateStopsGrowingOnceTheWindowsAreStored) {
   MemoryDisk disk;
   HitLog log;

@@ -1,0 +1,1 @@
+edgetop_tests(count_tests agent_count)
