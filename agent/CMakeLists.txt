@@ -8,7 +8,7 @@ edgetop_library(agent_count count agent_keys protocol_topn)
 
 edgetop_library(agent_store store agent_count protocol_wire service)
 
-edgetop_hot(agent_count agent_store)
+edgetop_hot(agent_parse agent_count agent_store)
 
 edgetop_library(agent_link link service_net)
 

@@ -1,4 +1,5 @@
 edgetop_library(cli_report report agent_input agent_node aggregator_web protocol_board)
+edgetop_hot(cli_report)
 edgetop_library(cli_backfill backfill cli_report)
 edgetop_library(cli_remote remote protocol_board service_http)
 edgetop_library(cli_top top cli_remote PkgConfig::ncurses)

@@ -31,7 +31,7 @@ endfunction()
 # For libraries whose small functions run for every key, which -O2 leaves as calls.
 function(edgetop_hot)
   foreach(library IN LISTS ARGN)
-    target_compile_options(${library} PRIVATE $<$<CONFIG:Release>:-O3>)
+    target_compile_options(${library} PRIVATE $<$<CONFIG:Release>:-O3 -fno-plt>)
   endforeach()
 endfunction()
 

@@ -36,6 +36,18 @@ struct PortableSearch {
     return end;
   }
 
+  // In steps of a fixed length, which the compiler turns into vector code.
+  [[gnu::always_inline]] static std::uint64_t count(std::string_view text, char byte) {
+    constexpr std::size_t kStride = 224;
+    std::uint64_t count = 0;
+    for (; text.size() >= kStride; text.remove_prefix(kStride)) {
+      std::uint8_t found = 0;
+      for (std::size_t i = 0; i < kStride; ++i) found += text[i] == byte ? 1 : 0;
+      count += found;
+    }
+    return count + static_cast<std::uint64_t>(std::count(text.begin(), text.end(), byte));
+  }
+
   // Whether it is free of capitals, ':' and '/'.
   static bool is_plain_name(std::string_view name) {
     return std::ranges::none_of(name, [](char c) { return is_upper(c) || c == ':' || c == '/'; });
@@ -61,6 +73,10 @@ struct Avx2Search {
       at += 64;
     } while (at < end);
     return end;
+  }
+
+  [[EDGETOP_AVX2]] static std::uint64_t count(std::string_view text, char byte) {
+    return PortableSearch::count(text, byte);
   }
 
   [[EDGETOP_AVX2]] static bool is_plain_name(std::string_view name) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "agent/parse/byte_search.h"
 #include "protocol/text/error.h"
 
 namespace edgetop::cli {
@@ -33,16 +34,11 @@ std::optional<std::uint64_t> size_of_all(const std::vector<std::string>& files) 
   return total;
 }
 
-// With a fixed length, so that the compiler turns it into vector code.
 std::uint64_t count_newlines(std::string_view text) {
-  constexpr std::size_t kStride = 128;
-  std::uint64_t count = 0;
-  for (; text.size() >= kStride; text.remove_prefix(kStride)) {
-    std::uint8_t found = 0;
-    for (std::size_t i = 0; i < kStride; ++i) found += text[i] == '\n' ? 1 : 0;
-    count += found;
-  }
-  return count + static_cast<std::uint64_t>(std::count(text.begin(), text.end(), '\n'));
+#ifdef __x86_64__
+  if (agent::Avx2Search::is_available()) return agent::Avx2Search::count(text, '\n');
+#endif
+  return agent::PortableSearch::count(text, '\n');
 }
 
 std::string shown_name(const std::string& file) { return file == "-" ? "standard input" : file; }
