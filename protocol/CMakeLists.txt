@@ -8,4 +8,4 @@ edgetop_library(protocol_board board protocol_text protocol_topn)
 
 edgetop_library(protocol_wire wire protocol_topn PkgConfig::zstd)
 
-edgetop_hot(protocol_topn protocol_wire)
+edgetop_hot(protocol_board protocol_topn protocol_wire)

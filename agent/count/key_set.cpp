@@ -11,8 +11,11 @@ void KeySet::add_block(std::size_t words) {
   if (blocks_.size() == std::size_t{1} << (32 - kPlaceBits)) {
     throw Error("one table has outgrown 30 GiB of keys; set a lower limit on memory");
   }
-  // At most a quarter more each time, so that little of what counts against the budget lies unused.
-  const std::size_t size = std::clamp(std::bit_ceil(arena_words_ / 8), std::size_t{32}, kMaxBlockWords);
+  // At most a quarter more each time, so that little of what counts against the budget lies unused. But
+  // a huge page costs a tenth of as many small ones.
+  constexpr std::size_t kHugePageWords = (std::size_t{2} << 20) / sizeof(std::uint64_t);
+  const std::size_t least = arena_words_ < kHugePageWords ? 32 : kHugePageWords;
+  const std::size_t size = std::clamp(std::bit_ceil(arena_words_ / 8), least, kMaxBlockWords);
   blocks_.push_back({ZeroedArray<std::uint64_t>(std::max(size, words + kPaddingWords))});
   arena_words_ += blocks_.back().words.size();
 }

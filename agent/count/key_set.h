@@ -49,11 +49,7 @@ class KeySet {
   std::uint32_t likely_slot(std::uint64_t hash) const {
     const std::uint32_t tag = tag_of(hash);
     for (std::size_t at = home_of(tag);; at = (at + kGroup) & (slots_.size() - 1)) {
-      unsigned stops = 0;
-      for (unsigned i = 0; i < kGroup; ++i)
-        stops |= (static_cast<unsigned>(slots_[at + i].tag == tag) |
-                  static_cast<unsigned>(slots_[at + i].tag == 0))
-                 << i;
+      const unsigned stops = stops_in(&slots_[at], tag);
       if (stops != 0)
         return static_cast<std::uint32_t>(at + static_cast<std::size_t>(std::countr_zero(stops)));
     }
@@ -123,6 +119,21 @@ class KeySet {
   static constexpr std::size_t kMaxBlockWords = std::size_t{1} << kPlaceBits;
 
   static std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash >> 32) | 1; }
+  // A bit for each slot of a group that is free or has this tag.
+  static unsigned stops_in(const Slot* group, std::uint32_t tag) {
+#ifdef __x86_64__
+    const auto* halves = reinterpret_cast<const float*>(group);
+    const __m128i tags = _mm_castps_si128(
+        _mm_shuffle_ps(_mm_loadu_ps(halves), _mm_loadu_ps(halves + 4), _MM_SHUFFLE(2, 0, 2, 0)));
+    const __m128i stops = _mm_or_si128(_mm_cmpeq_epi32(tags, _mm_set1_epi32(static_cast<int>(tag))),
+                                       _mm_cmpeq_epi32(tags, _mm_setzero_si128()));
+    return static_cast<unsigned>(_mm_movemask_ps(_mm_castsi128_ps(stops)));
+#else
+    unsigned stops = 0;
+    for (unsigned i = 0; i < kGroup; ++i) stops |= (group[i].tag == tag || group[i].tag == 0 ? 1U : 0U) << i;
+    return stops;
+#endif
+  }
   std::size_t home_of(std::uint32_t tag) const { return tag >> shift_ & ~(kGroup - 1); }
   static std::size_t words_of(std::size_t text) { return (sizeof(Key) + text + 7) / 8; }
 

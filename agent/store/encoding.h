@@ -94,7 +94,6 @@ class Decoder {
 
 // A key's counts in a tree: the requests as a number, then what is needed of the bytes, little-endian.
 // The sizes of responses vary, and this way take no branch.
-inline constexpr std::size_t kMaxCountsBytes = kMaxNumberBytes + sizeof(Count);
 inline char* put_counts(char* out, const Counts& counts) {
   out = put_number(out, counts.requests);
   const std::uint64_t bytes = htole64(counts.bytes);

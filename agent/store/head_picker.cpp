@@ -38,10 +38,13 @@ void HeadPicker::thin(std::size_t size) {
   text_.resize(end);
 }
 
-Counts HeadPicker::pick(const std::function<void(std::string_view, const Counts&)>& visit) {
+Counts HeadPicker::pick(const Visit& visit) {
   thin(size_);
   std::sort(kept_.begin(), kept_.end(), [&](const Kept& a, const Kept& b) { return key_of(a) < key_of(b); });
-  for (const Kept& it : kept_) visit(key_of(it), it.counts);
+  text_.append(kKeyPadding, '\0');
+  std::string_view before = kNoPaddedText;
+  for (const Kept& it : kept_)
+    visit(key_of(it), it.counts, padded_common_prefix(std::exchange(before, key_of(it)), key_of(it)));
   return floor_;
 }
 

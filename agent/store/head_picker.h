@@ -13,8 +13,10 @@ class HeadPicker {
     if (counts.exceeds(floor_)) keep(key, counts);
   }
 
-  // Calls visit(key, counts) in key order for just the keys that exceed the floor, which it returns.
-  Counts pick(const std::function<void(std::string_view, const Counts&)>& visit);
+  // Takes what TreeWriter::add does.
+  using Visit = std::function<void(std::string_view key, const Counts&, std::size_t shared)>;
+  // Visits in key order just the keys that exceed the floor, which it returns.
+  Counts pick(const Visit& visit);
   void clear();
 
  private:

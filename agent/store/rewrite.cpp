@@ -27,7 +27,7 @@ std::optional<std::set<std::string, std::less<>>> busiest_unowned(const SegmentS
   });
   if (domains <= kMostDomainsKept) return std::nullopt;
   std::set<std::string, std::less<>> busiest;
-  picker.pick([&](std::string_view name, const Counts&) { busiest.emplace(name); });
+  picker.pick([&](std::string_view name, const Counts&, std::size_t) { busiest.emplace(name); });
   return busiest;
 }
 
@@ -37,9 +37,8 @@ Counts write_heaviest(const ScopeParts::Part& part, SegmentWriter& writer) {
   TreeCursor head;
   for (head.open(*part.file, part.entry.head); head.valid(); head.next())
     picker.offer(head.key(), head.counts());
-  std::string_view before;
-  Counts left_out = picker.pick([&](std::string_view key, const Counts& counts) {
-    writer.add(key, counts, common_prefix(std::exchange(before, key), key));
+  Counts left_out = picker.pick([&](std::string_view key, const Counts& counts, std::size_t shared) {
+    writer.add(key, counts, shared);
   });
   left_out.raise(part.entry.floor);
   return left_out;

@@ -15,9 +15,8 @@ void SegmentWriter::begin_table(TableShape shape) {
 }
 
 void SegmentWriter::write_head(HeadPicker& picker) {
-  std::string_view before;
-  scope_.floor = picker.pick([&](std::string_view key, const Counts& counts) {
-    run_.add(key, counts, common_prefix(std::exchange(before, key), key));
+  scope_.floor = picker.pick([&](std::string_view key, const Counts& counts, std::size_t shared) {
+    run_.add(key, counts, shared);
     ++scope_.head_entries;
   });
   scope_.head = run_.finish();

@@ -24,8 +24,8 @@ class SegmentWriter {
   void begin_table(TableShape shape);
   // Optional. A short scope needs no head, so knowing the most keys that the next will have saves work.
   void expect(std::size_t keys) { needs_head_ = keys > 2 * options_.head_size; }
-  // The key starts with `shared` bytes of the one before it in the scope, if there is one.
-  void add(std::string_view key, const Counts& counts, std::size_t shared = 0) {
+  // The key is padded, and starts with `shared` bytes of the one before it in the scope, if there is one.
+  [[gnu::always_inline]] void add(std::string_view key, const Counts& counts, std::size_t shared) {
     run_.add(key, counts, shared);
     if (needs_head_) head_.offer(key, counts);
     if (shape_.starts_with_url) all_urls_.offer(key, counts);

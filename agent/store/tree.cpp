@@ -9,7 +9,8 @@ constexpr std::size_t kMaxHeight = 40;
 
 void TreeWriter::add(std::size_t height, std::string_view key, std::string_view value) {
   OpenBlock& block = open_[height];
-  end_entry(block, height, key, put_text(block.put_key(key, 0, value.size()), value));
+  end_entry(block, height, key,
+            put_text(put_text(put_number(block.room(key.size() + value.size()), 0), key), value));
 }
 
 BlockRef TreeWriter::close(std::size_t height) {

@@ -16,9 +16,13 @@ class TreeWriter {
 
   // Keys ascend.
   void add(std::string_view key, std::string_view value) { add(0, key, value); }
-  // The key starts with `shared` bytes of the one before it, if there is one.
+  // The key is padded, and starts with `shared` bytes of the one before it, if there is one.
   void add(std::string_view key, const Counts& counts, std::size_t shared) {
-    char* const size = leaf_.put_key(key, shared, kMaxCountsBytes);
+    if (leaf_.entries == 0) shared = 0;
+    const std::string_view rest(key.data() + shared, key.size() - shared);
+    char* const text = put_number(put_number(leaf_.room(rest.size() + kKeyPadding), shared), rest.size());
+    copy_padded(text, rest);
+    char* const size = text + rest.size();
     char* const end = put_counts(size + 1, counts);
     *size = static_cast<char>(end - size - 1);
     end_entry(leaf_, 0, key, end);
@@ -32,13 +36,12 @@ class TreeWriter {
     std::size_t used = 0;
     std::size_t entries = 0;
 
-    // Starts an entry, and returns where its value goes.
-    char* put_key(std::string_view key, std::size_t shared, std::size_t value_size) {
-      if (entries == 0) shared = 0;
-      const std::size_t most = used + 3 * kMaxNumberBytes + key.size() + value_size;
+    // For an entry with so much text.
+    char* room(std::size_t text) {
+      const std::size_t most = used + 3 * kMaxNumberBytes + text;
       if (bytes.size() < most) [[unlikely]]
         bytes.resize(2 * most);
-      return put_text(put_number(&bytes[used], shared), key.substr(shared));
+      return &bytes[used];
     }
   };
 

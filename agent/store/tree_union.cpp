@@ -7,13 +7,14 @@ using Player = unsigned __int128;
 
 // Keys are compared by words. From the top, a player has 32 bits for the word's place, counted down,
 // 64 for its bytes, 4 for their number, and 28 for the tree. All but the last are its code.
+// Without a word, the tree stands in its place, so that equal codes always call for a look at the keys.
 constexpr std::size_t kWordBytes = 8;
 constexpr unsigned kTreeBits = 28;
 constexpr std::uint32_t kFirstPlace = 1 << 30;
-constexpr Player kNoKey = ~Player{0} << kTreeBits;
 
 std::size_t tree_of(Player player) { return static_cast<std::size_t>(player) & ((1 << kTreeBits) - 1); }
 std::uint32_t place_of(Player player) { return static_cast<std::uint32_t>(player >> 96); }
+Player without_key(std::size_t tree) { return Player{~std::uint64_t{0} << 32 | tree} << 64; }
 bool has_same_key(Player player) { return place_of(player) == 0; }
 bool has_no_key(Player player) { return place_of(player) > kFirstPlace; }
 std::size_t word_start(Player player) { return (kFirstPlace - place_of(player)) * kWordBytes; }
@@ -25,7 +26,8 @@ Player player_of(std::string_view key, std::size_t shared, std::size_t tree) {
   const std::uint64_t unused = ~std::uint64_t{0} >> 4 * size >> 4 * size;
   const std::uint64_t word = __builtin_bswap64(load_word(key.data() + start)) & ~unused;
   const std::uint64_t differs = -static_cast<std::uint64_t>(shared != key.size());
-  return Player{((kFirstPlace - start / kWordBytes) << 32 | word >> 32) & differs} << 64 |
+  return Player{(((kFirstPlace - start / kWordBytes) << 32 | word >> 32) & differs) | (tree & ~differs)}
+             << 64 |
          ((word << 32 | size << kTreeBits) & differs) | tree;
 }
 
@@ -35,21 +37,20 @@ TreeUnion::TreeUnion(std::span<TreeCursor> cursors)
     : cursors_(cursors), losers_(cursors.size()), holders_(cursors.size()) {
   std::vector<Player> winners(2 * cursors.size());
   for (std::size_t tree = 0; tree < cursors.size(); ++tree)
-    winners[cursors.size() + tree] = cursors[tree].valid() ? player_of(cursors[tree].key(), 0, tree) : kNoKey;
+    winners[cursors.size() + tree] =
+        cursors[tree].valid() ? player_of(cursors[tree].key(), 0, tree) : without_key(tree);
   for (std::size_t match = cursors.size(); match-- > 1;)
     play(winners[match] = winners[2 * match], losers_[match] = winners[2 * match + 1]);
-  winner_ = cursors.empty() ? kNoKey : winners[1];
+  winner_ = cursors.empty() ? without_key(0) : winners[1];
 }
 
 // Swaps the two if need be.
 inline void TreeUnion::play(Player& winner, Player& loser) const {
   const Player difference = winner ^ loser;
-  const bool has_word = place_of(winner) - 1 < kFirstPlace;
-  // One branch in place of three: each would be mispredicted often.
-  if ((static_cast<std::uint64_t>(difference >> 64) | static_cast<std::uint64_t>(difference) >> kTreeBits |
-       static_cast<std::uint64_t>(!has_word)) == 0) {
+  if ((static_cast<std::uint64_t>(difference >> 64) | static_cast<std::uint64_t>(difference) >> kTreeBits) ==
+      0)
     return break_tie(winner, loser);
-  }
+  // A branch would be mispredicted every other time.
   const std::uint64_t mask = -static_cast<std::uint64_t>(loser < winner);
   const Player change = Player{static_cast<std::uint64_t>(difference >> 64) & mask} << 64 |
                         (static_cast<std::uint64_t>(difference) & mask);
@@ -75,7 +76,7 @@ inline auto TreeUnion::replace(Player winner) -> Player {
   const std::size_t tree = tree_of(winner);
   TreeCursor& cursor = cursors_[tree];
   cursor.next();
-  winner = kNoKey;
+  winner = without_key(tree);
   if (cursor.valid()) {
     // The writer's figure is exact but at the start of a block.
     const std::size_t shared = cursor.shared();

@@ -49,13 +49,15 @@ void keep_leaders(const StepFlags& flags) {
         if (table == agent::kTrafficTable) return agent::copy_keys(parts, cursors, writer);
         const std::vector<std::string> keys = leading_keys(plan, table, scope, reader);
         const std::span<agent::TreeCursor> runs = open_parts(parts, &agent::ScopeEntry::run, cursors);
-        std::string_view before;
+        agent::RunningKey padded;
         for (const std::string& key : keys) {
           agent::Counts sum;
           for (agent::TreeCursor& run : runs) {
             if (run.seek(key)) sum += run.counts();
           }
-          writer.add(key, sum, agent::common_prefix(std::exchange(before, key), key));
+          const std::size_t shared = agent::common_prefix(padded.text(), key);
+          padded.assign(key);
+          writer.add(padded.text(), sum, shared);
         }
       });
   writer.finish();

@@ -22,13 +22,29 @@ class TopHeap {
   Summary take() &&;
 
  private:
+  // The keys stay where they are, as moving a string takes much longer than moving this.
+  struct Item {
+    Count value;
+    std::size_t place;  // in keys_
+  };
+  auto by_rank() const {
+    return [this](const Item& a, const Item& b) {
+      return a.value != b.value ? a.value > b.value : keys_[a.place] < keys_[b.place];
+    };
+  }
+  bool last_ranks_before(Count value, std::string_view key) const {
+    return ranks_before(heap_[0].value, keys_[heap_[0].place], value, key);
+  }
+
   void consider(std::string_view key, Count value);
   void evict();
 
   Stretch stretch_;
   std::size_t max_bytes_;
   std::size_t bytes_ = 0;
-  std::vector<Entry> heap_;
+  std::vector<Item> heap_;
+  std::vector<std::string> keys_;
+  std::vector<std::size_t> free_places_;
   Entry floor_;
 };
 

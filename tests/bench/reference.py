@@ -47,6 +47,12 @@ def logs_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("edge-*.log"))
 
 
+def warm(folder: Path) -> Path:
+    """Reads its logs into the page cache, where a live log is."""
+    subprocess.run(["cat", *logs_in(folder)], stdout=subprocess.DEVNULL, check=True)
+    return folder
+
+
 def plan(folder: Path, **more: object) -> dict[str, Any]:
     return {
         **json.loads(re.sub(r"//.*", "", PLAN_FILE.read_text())),
@@ -81,7 +87,7 @@ def duckdb() -> tuple[Cost, tuple[int, str]]:
     assert program, "there is no duckdb; install duckdb-cli from conda-forge, or micromamba"
     version = subprocess.check_output([program, "--version"], text=True).split()[0]
     command = [program, "-bail", "-cmd", "SET threads = 1", "-f", PEERS / "reference.sql"]
-    cost = min((cost_of(command, cwd=logs()) for _ in range(2)), key=lambda it: it.cpu)
+    cost = min((cost_of(command, cwd=warm(logs())) for _ in range(2)), key=lambda it: it.cpu)
     rows = digest((logs() / "boards.tsv").read_text().splitlines())
     assert rows[0] == ROWS, rows
     print(f"The reference job has {ROWS:,} rows, whose sorted lines have the MD5 sum {rows[1]}")

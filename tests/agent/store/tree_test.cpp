@@ -28,9 +28,12 @@ struct Forest {
     for (PlainTree& tree : trees) {
       for (auto size = random() % 4 == 0 ? 0 : random() % 1500; size > 0; --size)
         tree[awkward_key(random)] = {1 + (random() >> random() % 32), Count{random()} << 27 >> random() % 64};
-      std::string_view before;
-      for (const auto& [key, counts] : tree)
-        writer.add(key, counts, common_prefix(std::exchange(before, key), key) / (1 + random() % 2));
+      RunningKey padded;
+      for (const auto& [key, counts] : tree) {
+        const std::size_t shared = common_prefix(padded.text(), key) / (1 + random() % 2);
+        padded.assign(key);
+        writer.add(padded.text(), counts, shared);
+      }
       roots.push_back(writer.finish());
     }
     blocks.finish("end", /*durable=*/false);
