@@ -15,17 +15,6 @@ void take_bits(std::span<std::uint64_t> words, std::size_t index, Visit&& visit)
 
 }  // namespace
 
-void KeySums::reserve(std::size_t keys) {
-  if (keys <= sums_.size()) return;
-  keys = std::max(keys, sums_.size() + sums_.size() / 2);
-  *this = {};
-  places_ = ZeroedArray<std::uint32_t>(keys);
-  sums_ = ZeroedArray<Counts>(keys);
-  held_ = ZeroedArray<std::uint32_t>(keys + 1);
-  bits_ = ZeroedArray<std::uint64_t>(keys / 64 + 1);
-  words_ = ZeroedArray<std::uint64_t>(keys / 64 / 64 + 1);
-}
-
 void KeySums::start_anew() {
   std::fill_n(sums_.begin(), size_, Counts{});
   first_ += std::exchange(size_, 0);

@@ -14,8 +14,9 @@ class KeySums {
  public:
   static constexpr std::size_t kBytesPerKey = sizeof(Counts) + 2 * sizeof(std::uint32_t) + 1;
 
-  // For numbers below `keys`. Only while it is empty.
-  void reserve(std::size_t keys);
+  // For numbers below `keys`.
+  explicit KeySums(std::size_t keys)
+      : places_(keys), sums_(keys), held_(keys + 1), bits_(keys / 64 + 1), words_(keys / 64 / 64 + 1) {}
 
   // Adds each cell to the key number_of(cell.key).
   template <typename NumberOf>
@@ -50,8 +51,6 @@ class KeySums {
     }
     start_anew();
   }
-
-  std::size_t memory() const { return sums_.size() * kBytesPerKey; }
 
  private:
   void start_anew();

@@ -69,7 +69,7 @@ struct RunOfKeys {
 class RankedKeys {
  public:
   explicit RankedKeys(const Pane::Tally& tally)
-      : rows_(tally.rows), ranks_(tally.refs.size()), keys_(ranks_.size()) {
+      : rows_(tally.rows), ranks_(tally.refs.size()), keys_(ranks_.size()), sums_(ranks_.size()) {
     ZeroedArray<SortedKey> sorted(ranks_.size());
     for (std::uint32_t number = 0; number < sorted.size(); ++number)
       sorted[number] = {0, tally.refs[number], number};
@@ -78,7 +78,6 @@ class RankedKeys {
       keys_[rank] = &tally.keys[sorted[rank].ref];
       ranks_[sorted[rank].note] = rank;
     }
-    sums_.reserve(ranks_.size());
   }
 
   void add(std::uint32_t domain) {

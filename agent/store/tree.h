@@ -17,7 +17,7 @@ class TreeWriter {
   // Keys ascend.
   void add(std::string_view key, std::string_view value) { add(0, key, value); }
   // The key is padded, and starts with `shared` bytes of the one before it, if there is one.
-  void add(std::string_view key, const Counts& counts, std::size_t shared) {
+  [[gnu::always_inline]] void add(std::string_view key, const Counts& counts, std::size_t shared) {
     if (leaf_.entries == 0) shared = 0;
     const std::string_view rest(key.data() + shared, key.size() - shared);
     char* const text = put_number(put_number(leaf_.room(rest.size() + kKeyPadding), shared), rest.size());

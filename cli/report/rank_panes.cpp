@@ -92,9 +92,8 @@ void rank_rows(const JoinedPanes& panes, const RankingTask& task, const std::vec
   const std::size_t threads = std::clamp<std::size_t>(room / (numbering.keys.size() + 1), 1, task.threads);
   std::atomic<std::size_t> next = 0;
   in_parallel(threads, threads, [&](std::size_t) {
-    agent::KeySums sums;
+    agent::KeySums sums(numbering.keys.size());
     for (std::size_t i = next++; i < scopes.size(); i = next++) {
-      sums.reserve(numbering.keys.size());
       for (const Part& part : scopes[i].parts) {
         const std::span<const agent::Cell> row =
             panes[part.pane].tallies()[task.metric.table].rows[part.domain];

@@ -33,6 +33,26 @@ void check_geo(const Plan& plan, const agent::Geo& geo) {
   }
 }
 
+// Ranking and printing both have stretches that take one thread, so a level is printed while the next is
+// ranked.
+void print_boards(const Request& request, const ThreadCounts& counts, Printer& printer) {
+  std::future<void> printed;
+  for (const Metric& metric : request.plan.metrics) {
+    const auto print = [&printer, &metric](Level level, Rankings rankings) {
+      printer.add(metric, level, std::move(rankings));
+    };
+    rank_levels(
+        {request.plan, metric, Level::domain, request.scope, request.threads},
+        [&](const RankingTask& task) { return counts.rank(task); },
+        [&](Level level, Rankings rankings) {
+          if (request.threads == 1) return print(level, std::move(rankings));
+          if (printed.valid()) printed.get();
+          printed = std::async(std::launch::async, print, level, std::move(rankings));
+        });
+  }
+  if (printed.valid()) printed.get();
+}
+
 }  // namespace
 
 void report(const ReportFlags& flags) {
@@ -73,12 +93,7 @@ void report(const ReportFlags& flags) {
   } else {
     counts.finish();
     Printer printer(flags.output, lines, request.threads);
-    for (const Metric& metric : plan->metrics) {
-      rank_levels(
-          {*plan, metric, Level::domain, request.scope, request.threads},
-          [&](const RankingTask& task) { return counts.rank(task); },
-          [&](Level level, Rankings rankings) { printer.add(metric, level, std::move(rankings)); });
-    }
+    print_boards(request, counts, printer);
     printer.finish();
     if (flags.output == "table" || lines.rejected > 0) log::info("{}", describe(lines));
   }

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 import reference
@@ -20,13 +21,19 @@ JSON_FORMAT = {
 }
 
 
+def run(folder: Path, *flags: object, rows: tuple[int, str] | None = None) -> Cost:
+    logs = reference.logs_in(reference.warm(folder))
+    cost, found = reference.report(folder, *logs, *flags, stderr=subprocess.DEVNULL)
+    assert found == (rows or reference.duckdb()[1]), f"{flags}: wrong rows"
+    return cost
+
+
+def quickest(runs: Iterable[Cost]) -> Cost:
+    return min(runs, key=lambda it: it.wall)
+
+
 def best(name: str, folder: Path, *flags: object, rows: tuple[int, str] | None = None) -> Cost:
-    runs = [
-        reference.report(folder, *reference.logs_in(folder), *flags, stderr=subprocess.DEVNULL)
-        for _ in range(3)
-    ]
-    assert {found for _, found in runs} == {rows or reference.duckdb()[1]}, f"{name}: wrong rows"
-    return min((cost for cost, _ in runs), key=lambda it: it.wall).show(name)
+    return quickest(run(folder, *flags, rows=rows) for _ in range(3)).show(name)
 
 
 def goaccess() -> None:
@@ -39,10 +46,13 @@ def goaccess() -> None:
 
 def main() -> None:
     duckdb, _ = reference.duckdb()
-    one = best("report, one thread", reference.logs(), "--threads", 1)
+    # In turns, since a shared machine's speed drifts.
+    turns = [[run(reference.logs(), "--threads", threads) for threads in (1, 2)] for _ in range(3)]
+    one, two = map(quickest, zip(*turns))
+    one.show("report, one thread")
     goal("CPU / DuckDB's", one.cpu / duckdb.cpu, at_most=1 / 6)
     goal("Memory / DuckDB's", one.memory / duckdb.memory, at_most=1 / 4)
-    two = best("report, two threads", reference.logs(), "--threads", 2)
+    two.show("report, two threads")
     goal("Speed / one thread's", one.wall / two.wall, at_least=1.7)
     small = best(
         "report, one thread, --memory 256MiB", reference.logs(), "--threads", 1, "--memory", "256MiB"

@@ -48,8 +48,7 @@ TEST(DomainRows, HoldMoreRequestsThanOneCellCan) {
 TEST(KeySums, GiveEachScopeItsOwnSumsInOrder) {
   constexpr std::uint32_t kKeys = 300'000;
   std::mt19937_64 random(2);
-  KeySums sums;
-  sums.reserve(kKeys);
+  KeySums sums(kKeys);
   for (int scope = 0; scope < 60; ++scope) {
     std::vector<Cell> cells(random() % (std::size_t{1} << scope % 13));
     PlainSums expected;
