@@ -55,20 +55,31 @@ class RawStream final : public LogStream {
     peeked_.erase(0, size);
     return size + (size < room.size() && (size == 0 || size_) ? fetch(room.subspan(size)) : 0);
   }
+  Read set_aside(std::size_t bytes) override {
+    const std::uint64_t start = consumed();
+    if (start + bytes > size_.value_or(0)) return {};
+    peeked_.clear();
+    offset_ = start + bytes;
+    return [this, start](std::size_t from, std::span<char> room) { return fetch_at(start + from, room); };
+  }
   std::uint64_t consumed() const override { return offset_ - peeked_.size(); }
   std::optional<std::uint64_t> size() const override { return size_; }
   const std::string& name() const { return name_; }
 
  private:
   std::size_t fetch(std::span<char> room) {
+    const std::size_t size = fetch_at(offset_, room);
+    offset_ += size;
+    return size;
+  }
+  std::size_t fetch_at(std::uint64_t offset, std::span<char> room) const {
     ssize_t size = 0;
     do {
-      size = size_ ? ::pread(descriptor_, room.data(), room.size(), static_cast<off_t>(offset_))
+      size = size_ ? ::pread(descriptor_, room.data(), room.size(), static_cast<off_t>(offset))
                    : ::read(descriptor_, room.data(), room.size());
     } while (size < 0 && errno == EINTR);
     if (size < 0)
       throw Error(fmt::format("{}: cannot read it: {}", name_, std::generic_category().message(errno)));
-    offset_ += size;
     return size;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -26,6 +27,10 @@ class LogStream {
   // May fill less than `room`; 0 at the end. An archive that is cut off or damaged gives what was
   // readable, then throws Error.
   virtual std::size_t read(std::span<char> room) = 0;
+  // Passes over the next bytes of a plain file. The result reads them from a place within, on any thread,
+  // while the stream lasts. It is empty if they can only be had from read().
+  using Read = std::function<std::size_t(std::size_t from, std::span<char> room)>;
+  virtual Read set_aside(std::size_t /*bytes*/) { return {}; }
   // Bytes of the file, before unpacking.
   virtual std::uint64_t consumed() const = 0;
   // Of the file; none for a pipe.

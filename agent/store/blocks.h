@@ -29,7 +29,7 @@ class BlockWriter {
   std::size_t block_bytes() const { return std::size_t{compress_ ? 16U : 4U} << 10; }
 
  private:
-  void flush();
+  void flush(std::size_t bytes);
 
   FileWriter& file_;
   bool compress_;

@@ -15,7 +15,7 @@ namespace {
 // Small enough to be in the processor's cache when it is parsed.
 constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
 // Enough of a line for the parser to see that it is too long.
-constexpr std::size_t kKeptOfLine = agent::kMaxLineBytes + 8;
+constexpr std::size_t kKeptOfLine = agent::kMaxLineBytes + 64;
 
 // Without opening them, which would upset the writer of a named pipe.
 std::optional<std::uint64_t> size_of_all(const std::vector<std::string>& files) {
@@ -45,10 +45,14 @@ std::string shown_name(const std::string& file) { return file == "-" ? "standard
 
 }  // namespace
 
+// A piece is read to `start`. The line that began before it is put in front.
 struct LogFeed::Chunk {
-  std::vector<char> buffer = std::vector<char>(kChunkBytes + 1 + agent::kTextPadding);
+  // Some processors copy much more slowly to a place a few bytes further into its page than the source.
+  struct alignas(64) Buffer : std::array<char, kKeptOfLine + kChunkBytes + 1 + agent::kTextPadding> {};
+
+  std::unique_ptr<Buffer> buffer = std::make_unique<Buffer>();
+  char* start = buffer->data() + kKeptOfLine;
   std::string_view text;
-  std::size_t file = 0;  // from 1
   std::uint64_t first_line = 0;
 };
 
@@ -58,23 +62,33 @@ LogFeed::LogFeed(std::vector<std::string> files, std::string format, std::string
       format_(std::move(format)),
       domain_(std::move(domain)),
       wanted_(wanted),
-      progress_(size_of_all(files_)) {}
+      progress_(size_of_all(files_)) {
+  start_file(0);
+}
 
 LineCounts LogFeed::drain(const std::function<void(const agent::Batch&)>& take) {
   LineCounts lines;
   Chunk chunk;
   agent::ParserRoom room;
   std::optional<agent::LogParser> own_parser;
-  std::size_t own_file = 0;
-  std::unique_lock lock(mutex_);
+  std::optional<std::size_t> own_file;
   try {
-    while (fill(chunk)) {
+    while (const std::optional<Piece> piece = pieces_.read({chunk.start, kChunkBytes})) {
+      const std::uint64_t newlines = count_newlines({chunk.start, piece->size});
+      std::unique_lock lock(mutex_);
+      turn_passed_.wait(lock, [&] { return stopped_ || turn_ == piece->turn; });
+      if (stopped_) break;
+      ++turn_;
+      turn_passed_.notify_all();
+      if (piece->file < ended_files_) continue;
+      take_whole_lines(*piece, newlines, chunk);
+
       // A parser that still learns from its lines must see them all, in order.
       const bool alone = parser_->settled();
-      if (alone && std::exchange(own_file, chunk.file) != chunk.file) own_parser = parser_;
+      if (alone && std::exchange(own_file, file_) != file_) own_parser = parser_;
       agent::LogParser& parser = alone ? *own_parser : *parser_;
       if (alone) lock.unlock();
-      const std::string name = shown_name(files_[chunk.file - 1]);
+      const std::string name = shown_name(files_[piece->file]);
       while (!chunk.text.empty()) {
         const agent::Batch batch = parser.parse(chunk.text, room);
         sampler_.note(name, chunk.first_line, batch);
@@ -83,64 +97,43 @@ LineCounts LogFeed::drain(const std::function<void(const agent::Batch&)>& take) 
         lines.rejected += batch.rejections.size();
         take(batch);
       }
-      if (alone) lock.lock();
     }
   } catch (...) {
-    if (!lock) lock.lock();
+    const std::lock_guard lock(mutex_);
     stopped_ = true;
+    turn_passed_.notify_all();
     throw;
   }
   return lines;
 }
 
-bool LogFeed::fill(Chunk& chunk) {
-  std::size_t size = 0;
-  while (size == 0) {
-    if (stopped_ || (!stream_ && opened_ == files_.size())) return false;
-    if (!stream_) {
-      parser_.emplace(format_, domain_, wanted_, shown_name(files_[opened_]));
-      stream_ = agent::LogStream::open(files_[opened_++]);
-      line_number_ = 1;
-    }
-    size = read_whole_lines(chunk.buffer);
-  }
-  chunk.text = {chunk.buffer.data(), size};
-  chunk.file = opened_;
-  chunk.first_line = line_number_;
-  const std::uint64_t lines = count_newlines(chunk.text);
-  line_number_ += lines;
-  progress_.show(earlier_bytes_ + (stream_ ? stream_->consumed() : 0), all_lines_ += lines);
-  return true;
+void LogFeed::start_file(std::size_t file) {
+  file_ = file;
+  parser_.emplace(format_, domain_, wanted_, shown_name(files_.at(file)));
+  line_number_ = 1;
 }
 
-// Returns their length, which may be 0.
-std::size_t LogFeed::read_whole_lines(std::vector<char>& buffer) {
-  std::size_t size = unended_line_.copy(buffer.data(), unended_line_.size());
-  const std::size_t failed = failures_.size();
-  while (stream_ && size < kChunkBytes) size += read_some({&buffer[size], kChunkBytes - size});
+// There may be none.
+void LogFeed::take_whole_lines(const Piece& piece, std::uint64_t newlines, Chunk& chunk) {
+  if (piece.file != file_) start_file(piece.file);
+  char* const text = chunk.start - unended_line_.size();
+  std::size_t size = unended_line_.copy(text, unended_line_.size()) + piece.size;
+  if (!piece.failure.empty()) {
+    // The last line of a cut-off archive could pass for another request, so it stays unended.
+    failures_.push_back(piece.failure);
+  } else if (piece.last && size > 0 && text[size - 1] != '\n') {
+    text[size++] = '\n';
+  }
+  const std::string_view all(text, size);
+  chunk.text = all.substr(0, all.rfind('\n') + 1);
+  chunk.first_line = std::exchange(line_number_, line_number_ + newlines);
+  progress_.show(piece.consumed, all_lines_ += newlines);
 
-  // The last line of a cut-off archive could pass for another request.
-  const bool ended = !stream_ && failures_.size() == failed;
-  if (ended && size > 0 && buffer[size - 1] != '\n') buffer[size++] = '\n';
-  const std::string_view text(buffer.data(), size);
-  const std::size_t whole = text.rfind('\n') + 1;
-  std::string_view rest = stream_ ? text.substr(whole) : "";
+  if (piece.last) ended_files_ = file_ + 1;
+  std::string_view rest = piece.last ? "" : all.substr(chunk.text.size());
   // A log that was truncated under its writer starts with a hole.
   rest.remove_prefix(std::min(rest.find_first_not_of('\0'), rest.size()));
   unended_line_ = rest.substr(0, kKeptOfLine);
-  return whole;
-}
-
-// Closes the stream at its end.
-std::size_t LogFeed::read_some(std::span<char> room) {
-  try {
-    if (const std::size_t size = stream_->read(room)) return size;
-  } catch (const Error& error) {
-    failures_.emplace_back(error.what());
-  }
-  earlier_bytes_ += stream_->consumed();
-  stream_.reset();
-  return 0;
 }
 
 }  // namespace edgetop::cli

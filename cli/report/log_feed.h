@@ -1,10 +1,11 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 
-#include "agent/input/archive.h"
 #include "agent/parse/log_parser.h"
+#include "cli/report/log_pieces.h"
 #include "cli/report/progress_bar.h"
 #include "protocol/board/board.h"
 
@@ -26,26 +27,28 @@ class LogFeed {
  private:
   struct Chunk;
 
-  bool fill(Chunk& chunk);
-  std::size_t read_whole_lines(std::vector<char>& buffer);
-  std::size_t read_some(std::span<char> room);
+  void start_file(std::size_t file);
+  void take_whole_lines(const Piece& piece, std::uint64_t newlines, Chunk& chunk);
 
   const std::vector<std::string> files_;
   const std::string format_;
   const std::string domain_;
   const agent::Wanted& wanted_;
   agent::RejectionSampler sampler_;
+  LogPieces pieces_{files_};
 
+  // Pieces are joined into lines in their turns.
   std::mutex mutex_;
-  ProgressBar progress_;
+  std::condition_variable turn_passed_;
+  std::size_t turn_ = 0;
   bool stopped_ = false;
-  std::size_t opened_ = 0;
-  std::unique_ptr<agent::LogStream> stream_;  // null between files
+  ProgressBar progress_;
+  std::size_t file_ = 0;
+  std::size_t ended_files_ = 0;
   std::optional<agent::LogParser> parser_;
   std::string unended_line_;  // of an overlong one, only the start
   std::uint64_t line_number_ = 0;
   std::uint64_t all_lines_ = 0;
-  std::uint64_t earlier_bytes_ = 0;
   std::vector<std::string> failures_;
 };
 

@@ -44,6 +44,14 @@ def test_threads_and_spilling_change_no_row(log, threads, memory):
     assert all(board["exact"] for board in result.boards)
 
 
+def test_a_rejected_line_is_named_by_its_number_in_its_own_file(log):
+    append(log, random_hits(1, 9000))
+    second = log.with_name("second.log")
+    second.write_text(Hit().line() * 12_345 + "nonsense\n" + Hit().line() * 5000)
+
+    assert "second.log:12346: line rejected" in report(log, second, "--threads", 4).messages
+
+
 def test_a_spill_that_cannot_be_written_says_what_to_do(log):
     append(log, (Hit(path=f"/{n}/" + "x" * 200) for n in range(100_000)))
 

@@ -1,0 +1,2 @@
+edgetop_tests(report_tests cli_report)
+set_tests_properties(report_tests PROPERTIES LABELS threads)
