@@ -10,6 +10,7 @@ namespace edgetop::agent {
 namespace {
 
 constexpr std::size_t kMappedFrom = std::size_t{128} << 10;
+constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
 }  // namespace
 
@@ -22,7 +23,8 @@ std::unique_ptr<void, FreeZeroed> allocate_zeroed(std::size_t bytes) {
   void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();  // NOLINT(performance-no-int-to-ptr)
   ::madvise(memory, bytes, MADV_HUGEPAGE);
-  ::madvise(memory, bytes, MADV_POPULATE_WRITE);  // one call in place of a fault for each page
+  // One call in place of a fault for each small page. A longer one would hold up other threads' allocations.
+  if (bytes < kHugePageBytes) ::madvise(memory, bytes, MADV_POPULATE_WRITE);
   return {memory, FreeZeroed{bytes}};
 }
 

@@ -1,5 +1,6 @@
 #include "cli/report/printer.h"
 
+#include <array>
 #include <cstdio>
 
 #include "aggregator/web/report_page.h"
@@ -18,6 +19,9 @@ Printer::Printer(const std::string& output, const LineCounts& lines, std::size_t
     : html_(output == "html"),
       writer_(html_ ? Output::json : parse_output(output), lines),
       threads_(threads) {
+  // The usual 4 KiB would cost a system call for each board. Static, since stdout outlives this object.
+  static std::array<char, std::size_t{256} << 10> buffer;
+  std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
   std::string start;
   writer_.begin(start);
   write(start);
