@@ -13,7 +13,7 @@ void KeySet::add_block(std::size_t words) {
   }
   // At most a quarter more each time, so that little of what counts against the budget lies unused. But
   // a huge page costs a tenth of as many small ones.
-  constexpr std::size_t kHugePageWords = (std::size_t{2} << 20) / sizeof(std::uint64_t);
+  constexpr std::size_t kHugePageWords = kHugePageBytes / sizeof(std::uint64_t);
   const std::size_t least = arena_words_ < kHugePageWords ? 32 : kHugePageWords;
   const std::size_t size = std::clamp(std::bit_ceil(arena_words_ / 8), least, kMaxBlockWords);
   blocks_.push_back({ZeroedArray<std::uint64_t>(std::max(size, words + kPaddingWords))});

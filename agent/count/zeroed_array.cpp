@@ -10,7 +10,6 @@ namespace edgetop::agent {
 namespace {
 
 constexpr std::size_t kMappedFrom = std::size_t{128} << 10;
-constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
 }  // namespace
 

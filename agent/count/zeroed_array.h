@@ -6,6 +6,8 @@
 
 namespace edgetop::agent {
 
+inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+
 struct FreeZeroed {
   std::size_t bytes = 0;
   void operator()(void* memory) const;
