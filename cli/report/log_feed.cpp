@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstring>
 #include <filesystem>
 
@@ -76,7 +77,9 @@ LineCounts LogFeed::drain(const std::function<void(const agent::Batch&)>& take) 
     while (const std::optional<Piece> piece = pieces_.read({chunk.start, kChunkBytes})) {
       const std::uint64_t newlines = count_newlines({chunk.start, piece->size});
       std::unique_lock lock(mutex_);
-      turn_passed_.wait(lock, [&] { return stopped_ || turn_ == piece->turn; });
+      // A plain wait() would need GCC 12's libstdc++, and the rpms must run with GCC 11's.
+      turn_passed_.wait_until(lock, std::chrono::steady_clock::time_point::max(),
+                              [&] { return stopped_ || turn_ == piece->turn; });
       if (stopped_) break;
       ++turn_;
       turn_passed_.notify_all();
